@@ -1,0 +1,85 @@
+"""Taking files into a batch."""
+
+import hashlib
+import os
+import re
+import shutil
+from pathlib import PurePosixPath
+from typing import IO
+
+from django.db import transaction
+
+from herd import animals, files, limits, photos
+from herd.errors import Refused
+from herd.models import Batch, BatchItem, Herd, Media
+
+_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "@eadir"}
+_NOT_TEXT = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_VIDEO_SUFFIXES = {".mp4", ".mov", ".mkv", ".avi", ".m4v", ".webm"}
+
+
+def is_clutter(path: str) -> bool:
+    """What operating systems leave in folders, to be passed over without a word."""
+    parts = PurePosixPath(path).parts
+    return any(part.lower() in _CLUTTER or (part.startswith(".") and part != "..") for part in parts)
+
+
+def clean_path(path: str) -> str:
+    """A path is only ever shown, never opened, so it need only be text."""
+    return _NOT_TEXT.sub("\ufffd", path[-limits.PATH_LENGTH :]) or "photo"
+
+
+def tag_from(path: str) -> str:
+    parts = PurePosixPath(path.lstrip("/")).parts
+    if len(parts) < 2:
+        raise Refused("It is not clear which animal this is. Put the photo in a folder named after the tag.")
+    return parts[0]
+
+
+@transaction.atomic
+def add_file(batch: Batch, path: str, file: IO[bytes], tag: str = "") -> BatchItem:
+    """Stores the file or records why not. Sending the same file again changes nothing."""
+    path = clean_path(path)
+    try:
+        enrolled_as = animals.clean_tag(tag or tag_from(path)) if batch.purpose == Batch.Purpose.ENROLL else None
+        media, is_new = _store(batch.herd, path, file)
+    except Refused as refusal:
+        return add_refusal(batch, path, str(refusal))
+    animal = animals.get_or_register(batch.herd, enrolled_as)[0] if enrolled_as else None
+    return _add(batch, already_here=not is_new, path=path, media=media, animal=animal)
+
+
+@transaction.atomic
+def add_refusal(batch: Batch, path: str, reason: str) -> BatchItem:
+    return _add(batch, already_here=False, path=clean_path(path), refusal=reason)
+
+
+def _add(batch: Batch, already_here: bool, **fields: object) -> BatchItem:
+    locked = Batch.objects.select_for_update(no_key=True).get(pk=batch.pk)
+    item, is_new = batch.items.get_or_create(**fields, defaults={"already_here": already_here})  # type: ignore[arg-type]
+    if is_new:
+        if locked.file_count >= limits.FILES_PER_BATCH:
+            raise Refused(f"A batch holds at most {limits.FILES_PER_BATCH:,} files. Start another.")
+        batch.file_count = locked.file_count + 1
+        batch.save(update_fields=["file_count"])
+    return item
+
+
+def _store(herd: Herd, path: str, file: IO[bytes]) -> tuple[Media, bool]:
+    size = file.seek(0, os.SEEK_END)
+    if size == 0:
+        raise Refused("The file is empty.")
+    if PurePosixPath(path).suffix.lower() in _VIDEO_SUFFIXES:
+        raise Refused("This is a video. HerdID reads photos only.")
+    if size > limits.FILE_BYTES:
+        raise Refused(photos.TOO_LARGE)
+    file.seek(0)
+    facts = photos.describe(file, herd.zone)
+    file.seek(0)
+    sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    media, is_new = Media.objects.get_or_create(herd=herd, sha256=sha256, defaults=vars(facts))
+    if not media.original.exists():
+        file.seek(0)
+        with files.writing(media.original, durably=True) as original:
+            shutil.copyfileobj(file, original)
+    return media, is_new

@@ -1,0 +1,6 @@
+class Refused(Exception):
+    """A request that can't be carried out. The message is written for the person who made it."""
+
+
+class Conflict(Refused):
+    """It clashes with what is on record, such as a tag in use or a decision made meanwhile."""

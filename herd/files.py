@@ -1,0 +1,49 @@
+"""Writing originals, and the smaller pictures made from them."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from PIL import Image
+
+from herd import photos
+from herd.models import Media
+
+PREVIEW_PIXELS = 960
+
+
+@contextmanager
+def writing(path: Path, durably: bool = False) -> Iterator[IO[bytes]]:
+    """The file appears whole or not at all. What can't be made again is also synced to disk."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".part", delete=False) as file:
+        try:
+            yield file
+            file.flush()
+            if durably:
+                os.fsync(file.fileno())
+            Path(file.name).replace(path)
+        finally:
+            Path(file.name).unlink(missing_ok=True)
+    if durably:
+        folder = os.open(path.parent, os.O_RDONLY)
+        os.fsync(folder)
+        os.close(folder)
+
+
+def save_picture(image: Image.Image, path: Path, long_side: int) -> None:
+    """A JPEG for browsers, without the original's EXIF data and so without its GPS position."""
+    scale = min(1, long_side / max(image.size))
+    size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
+    with writing(path) as file:
+        image.resize(size, Image.Resampling.BILINEAR, reducing_gap=1).save(file, "JPEG", quality=85)
+
+
+def preview(media: Media, decoded: Image.Image | None = None) -> Path:
+    path = media.file("previews", "jpeg")
+    if not path.exists():
+        save_picture(decoded or photos.decode(media.original, PREVIEW_PIXELS), path, PREVIEW_PIXELS)
+    return path

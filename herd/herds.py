@@ -1,0 +1,23 @@
+from django.db.models import QuerySet
+from tzlocal import get_localzone_name
+
+from herd.errors import Refused
+from herd.models import Herd
+
+
+def ensure_first_herd() -> None:
+    if not Herd.objects.exists():
+        Herd.objects.create(name="My herd", time_zone=get_localzone_name() or "UTC")
+
+
+def only_herd(herds: QuerySet[Herd], how_to_choose: str) -> Herd:
+    if len(herds) != 1:
+        raise Refused(f"Say which herd with {how_to_choose}: {', '.join(map(str, herds)) or 'you have none'}.")
+    return herds[0]
+
+
+def use_traits(herd: Herd, traits: list[str]) -> None:
+    """A herd uses every trait it has been enrolled by."""
+    if missing := [trait for trait in traits if trait not in herd.traits]:
+        herd.traits = [*herd.traits, *missing]
+        herd.save(update_fields=["traits"])
