@@ -1,0 +1,73 @@
+"""Pretrained networks: where their weights come from, and the device they run on."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # read on import
+
+import numpy as np
+import timm
+import torch
+from huggingface_hub import hf_hub_download
+from PIL import Image
+from safetensors.torch import load_file
+
+from recognition.vision.specs import CHECKSUMS, DINO, WeightsUnavailable
+
+_IMAGENET_MEAN = torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1)
+_IMAGENET_STD = torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1)
+
+
+@cache
+def device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+@cache
+def precision() -> torch.dtype:
+    """Half precision where the hardware has it. Where it is emulated it is slower than full."""
+    if device().type == "cuda":
+        return torch.float16
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+def weights_file(name: str, folder: Path) -> Path:
+    """Downloads once. A file that is already in the folder needs no network."""
+    path = folder / name / "model.safetensors"
+    if not path.exists():
+        try:
+            hf_hub_download(f"timm/{name}", path.name, local_dir=path.parent, token=False)
+        except Exception as error:  # the hub client passes on those of its HTTP libraries
+            raise WeightsUnavailable(
+                f"The network {name} could not be downloaded. Connect to the internet once, then try again."
+            ) from error
+    with path.open("rb") as file:
+        if hashlib.file_digest(file, "sha256").hexdigest() != CHECKSUMS[name]:
+            raise WeightsUnavailable(f"The file of the network {name} is damaged. Delete it and try again.")
+    return path
+
+
+@cache
+def _network(name: str, folder: Path) -> Any:
+    network = timm.create_model(name, num_classes=0, **({"dynamic_img_size": True} if name == DINO else {}))
+    weights = load_file(weights_file(name, folder))
+    network.load_state_dict({key: weights[key] for key in network.state_dict()})
+    return network.eval().to(device(), precision(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+@torch.no_grad()
+def feature_maps(
+    name: str, folder: Path, layer: int, images: Sequence[Image.Image], size_wh: tuple[int, int]
+) -> torch.Tensor:
+    """(images, channels, rows, columns) from one layer, for images stretched to `size_wh`. Later layers don't run."""
+    pixels = np.stack([np.asarray(image.resize(size_wh, Image.Resampling.BICUBIC, reducing_gap=2)) for image in images])
+    batch = (torch.from_numpy(pixels).permute(0, 3, 1, 2) / 255 - _IMAGENET_MEAN) / _IMAGENET_STD
+    batch = batch.to(device(), precision(), memory_format=torch.channels_last)
+    (maps,) = _network(name, folder).forward_intermediates(
+        batch, indices=[layer], norm=name == DINO, stop_early=True, intermediates_only=True
+    )
+    return maps.float()

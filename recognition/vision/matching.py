@@ -1,0 +1,107 @@
+"""From similarity to evidence, from evidence to confidence, and from confidence to an outcome."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from recognition.vision import Floats
+
+SHORTLIST = 200
+VERIFY_ROUNDS = (3, 10, 24)  # animals verified so far; a round that ends with a clear answer is the last
+CLEAR_POINTS = 30
+CHANCE_POINTS = 5  # unrelated muzzles often share this many
+MATCH_POINTS = 12  # and hardly ever this many
+STRANGER_SHARE = 0.3  # of photos, assumed
+OVERWHELMING = 0.9995
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """A candidate's log odds against "a stranger" are `weights` times its evidence, plus `log_prior`."""
+
+    weights: tuple[float, float, float]  # constant, standing, points
+    match_at: float = 0.98
+    new_at: float = 0.8
+    same_stranger_at: float = 0.98  # the similarity at which two unnamed faces or coats are proposed as one animal
+    ages: bool = True  # the trait looks different from one day to the next
+    across_days: bool = False  # the weights were fitted on photos from other days than their references
+
+
+DEFAULT_SCORING = {
+    "muzzle": Scoring((-3.5, 1.0, 8.0), ages=False),
+    "face": Scoring((-3.0, 1.9, 0.0)),
+    "body": Scoring((-3.0, 1.9, 0.0)),
+}
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One entry per shortlisted animal."""
+
+    similarity: Floats
+    points: Floats | None  # None for a trait that is not verified
+    herd_size: int
+
+    def features(self) -> Floats:
+        """(candidates, weights). A few rivals say little about who stands out, so in a small herd that counts less."""
+        rivals = max(len(self.similarity) - 1, 0)
+        trust, ones = rivals / (rivals + 3), np.ones(len(self.similarity))
+        standing = trust * _standing(self.similarity)
+        if self.points is None:
+            return np.stack([trust**2 * ones, standing, 0 * ones], axis=1)
+        surplus = np.log(np.clip(self.points, CHANCE_POINTS, 2 * CLEAR_POINTS) / CHANCE_POINTS)
+        return np.stack([ones, standing, surplus], axis=1)
+
+
+def log_prior(herd_size: int) -> float:
+    """The log odds of one given animal against a stranger, before any evidence."""
+    return float(np.log((1 - STRANGER_SHARE) / STRANGER_SHARE / max(herd_size, 1)))
+
+
+def gather(similarity: Floats, count_points: Callable[[int], int] | None, herd_size: int) -> Evidence:
+    if count_points is None:
+        return Evidence(similarity, None, herd_size)
+    points, order = np.zeros_like(similarity), np.argsort(-similarity)
+    for start, end in zip((0, *VERIFY_ROUNDS), VERIFY_ROUNDS, strict=False):
+        for index in order[start:end]:
+            points[index] = count_points(int(index))
+        if points.max(initial=0) >= CLEAR_POINTS:
+            break
+    return Evidence(similarity, points, herd_size)
+
+
+def confidences(evidence: Evidence, scoring: Scoring) -> Floats:
+    """The chance of each candidate. What they leave over is the chance of a stranger."""
+    odds = np.exp(np.minimum(evidence.features() @ scoring.weights + log_prior(evidence.herd_size), 300))
+    return odds / (1 + odds.sum())
+
+
+Outcome = Literal["match", "unsure", "new"]
+
+
+def outcome(evidence: Evidence, chances: Floats, scoring: Scoring, is_untested_gap: bool) -> tuple[Outcome, str]:
+    """With the reason for an `unsure`. `is_untested_gap`: nothing shows how the trait matches across these days."""
+    if len(chances) == 0:
+        return "new", ""
+    best = int(chances.argmax())
+    if evidence.points is not None and (evidence.points >= CLEAR_POINTS).sum() > 1:
+        return "unsure", "It matches two animals. They may be one animal registered twice."
+    if scoring.ages and is_untested_gap and chances[best] < OVERWHELMING:
+        return "unsure", "The reference photos are from one visit. Confirm photos from other days to improve this."
+    if chances[best] >= scoring.match_at and (evidence.points is None or evidence.points[best] >= MATCH_POINTS):
+        return "match", ""
+    has_hint = evidence.points is not None and evidence.points.max() > CHANCE_POINTS
+    if 1 - chances.sum() >= scoring.new_at and not has_hint:
+        return "new", ""
+    return "unsure", "No animal matches clearly enough."
+
+
+def _standing(similarity: Floats) -> Floats:
+    """How far each candidate stands above the rest, in their spreads."""
+    rivals = np.sort(similarity)[:-1]
+    if len(rivals) == 0:
+        return np.zeros_like(similarity)
+    spread = np.sqrt((len(rivals) * rivals.var() + 0.2**2) / (len(rivals) + 1))
+    return (similarity - rivals.mean()) / spread
