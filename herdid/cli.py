@@ -1,0 +1,91 @@
+"""The `herdid` command. Models can be imported only once the services run and Django is set up."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from herd.errors import Refused
+from herdid.commands.runtime import running
+from herdid.services.daemon import ServiceError
+
+herd_option = click.option("--herd", metavar="NAME", help="Needed only when there are several herds.")
+
+
+def photo_options(command: Callable[..., None]) -> Callable[..., None]:
+    trait = click.Choice(["muzzle", "face", "body"], case_sensitive=False)
+    command = click.option("--cropped", is_flag=True, help="Each image is the trait itself.")(herd_option(command))
+    return click.option("--trait", type=trait, required=True, help="What to look at.")(command)
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (Refused, ServiceError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=Commands)
+@click.version_option(package_name="herdid")
+def main() -> None:
+    """Recognizes individual livestock in photos.
+
+    Data is kept in HERDID_DATA_DIR, or else in this system's usual data folder.
+    """
+
+
+@main.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other devices connect.")
+@click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
+@click.option("--open", "open_browser", is_flag=True, help="Open the site in a browser.")
+def serve(host: str, port: int, open_browser: bool) -> None:
+    """Run the site, its worker and its services until Ctrl+C."""
+    with running() as runtime:
+        from herdid.commands.serve import serve
+
+        serve(runtime, host, port, open_browser)
+
+
+@main.command()
+def demo() -> None:
+    """Fill a herd with drawn animals, to try HerdID without photos."""
+    with running() as runtime:
+        from herdid.commands.demo import demo
+
+        demo(runtime)
+
+
+@main.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@photo_options
+def enroll(folder: Path, trait: str, cropped: bool, herd: str | None) -> None:
+    """Enroll the animals in FOLDER: one subfolder each, named by its tag."""
+    with running() as runtime:
+        from herdid.commands.photos import enroll
+
+        enroll(runtime, runtime.herd(herd), folder, trait, cropped)
+
+
+@main.command()
+@click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, readable=False, path_type=Path))
+@photo_options
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON line per sighting.")
+def identify(paths: tuple[Path, ...], trait: str, cropped: bool, herd: str | None, as_json: bool) -> None:
+    """Name the animals in photos, or in folders of them."""
+    with running() as runtime:
+        from herdid.commands.photos import identify
+
+        identify(runtime, runtime.herd(herd), paths, trait, cropped, as_json)
+
+
+@main.command()
+@click.argument("name")
+@herd_option
+def token(name: str, herd: str | None) -> None:
+    """Print a new API token for the API-only manager NAME, who is made if needed."""
+    with running(with_worker=False) as runtime:
+        from herd import accounts
+
+        click.echo(accounts.issue_token(accounts.api_manager(runtime.herd(herd), name), "Made by herdid token"))

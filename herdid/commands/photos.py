@@ -1,0 +1,140 @@
+"""`herdid enroll` and `herdid identify`."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+import click
+from django.utils import timezone
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+from rich.table import Table
+from rich.text import Text
+
+from herd import batches, limits
+from herd.errors import Refused
+from herd.models import Batch, BatchItem, Herd
+from herdid.commands.runtime import Runtime
+from recognition import queue, results, uploads
+from recognition.models import Recognizer
+
+NamedFile = tuple[str, Callable[[], IO[bytes]]]  # its path in the batch, and how to open it
+PRINTED_AT_ONCE = 500
+
+
+def enroll(runtime: Runtime, herd: Herd, folder: Path, trait: str, cropped: bool) -> None:
+    files = _files([folder])
+    if not any("/" in path for path, _ in files):
+        raise Refused(f"{folder} has no subfolders with photos. Put each animal's photos in a folder named by its tag.")
+    batch = uploads.start_batch(herd, Batch.Purpose.ENROLL, [trait], cropped, _name_for([folder]))
+    enrolled: Counter[object] = Counter()
+    for chunk in _results(run_batch(runtime, batch, files)):
+        for result in chunk:
+            if any(sighting.animal_id == result.item.animal_id for sighting in result.sightings):
+                enrolled[result.item.animal_id] += 1
+            else:
+                click.echo(f"{result.item.path}: {result.reason}", err=True)
+    click.echo(f"Enrolled {enrolled.total()} of {len(files)} files, for {len(enrolled)} animals.")
+
+
+def identify(runtime: Runtime, herd: Herd, paths: Sequence[Path], trait: str, cropped: bool, as_json: bool) -> None:
+    if not (files := _files(paths)):
+        click.echo("There are no files to identify.", err=True)
+        return
+    batch = uploads.start_batch(herd, Batch.Purpose.IDENTIFY, [trait], cropped, _name_for(paths))
+    lines = (line for chunk in _results(run_batch(runtime, batch, files)) for line in results.lines(chunk))
+    if as_json:
+        for line in lines:
+            click.echo(json.dumps(line))
+    else:
+        _print_table(lines)
+
+
+def run_batch(runtime: Runtime, batch: Batch, files: Sequence[NamedFile]) -> list[BatchItem]:
+    """Stores the files and waits until their results are final."""
+    with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True)) as progress:
+        items = [_upload(batch, *file) for file in progress.track(files, description="Storing")]
+        bar = progress.add_task("Recognizing", total=batch.file_count)
+
+        def are_jobs_done() -> bool:
+            waiting = queue.waiting_jobs().filter(item__batch=batch).count()
+            progress.update(bar, completed=batch.file_count - waiting)
+            return waiting == 0
+
+        runtime.wait_until(are_jobs_done)
+        live = Recognizer.objects.filter(herd=batch.herd, trait__in=batch.traits)
+        live.filter(calibrate_after__isnull=False).update(calibrate_after=timezone.now())
+        queue.wake(batch.herd_id)
+        runtime.wait_until(lambda: all(_is_settled(recognizer, batch) for recognizer in live.all()))
+    return items
+
+
+def _is_settled(recognizer: Recognizer, batch: Batch) -> bool:
+    """Calibrating and matching again come after every job, so they aren't awaited while other batches run."""
+    if queue.waiting_jobs().filter(herd=batch.herd).exists():
+        return True
+    stale = queue.stale_sightings(recognizer).filter(media__in=batch.items.values("media"))
+    return recognizer.calibrate_after is None and not stale.exists()
+
+
+def _upload(batch: Batch, path: str, open_file: Callable[[], IO[bytes]]) -> BatchItem:
+    try:
+        file = open_file()
+    except OSError as error:
+        return batches.add_refusal(batch, path, f"The file can't be read: {error.strerror}.")
+    with file:
+        return uploads.upload(batch, path, file)
+
+
+def _files(paths: Sequence[Path]) -> list[NamedFile]:
+    files: list[NamedFile] = []
+    for given in paths:
+        for path in _walk(given, frozenset()) if given.is_dir() else [given]:
+            name = path.relative_to(given) if given.is_dir() else path
+            files.append((name.as_posix(), partial(_open, path)))
+            if len(files) > limits.FILES_PER_BATCH:
+                raise Refused(f"There are more than {limits.FILES_PER_BATCH:,} files. Give them a folder at a time.")
+    return files
+
+
+def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+    """Follows links to folders, but not round in a circle. A folder that can't be listed is reported as a file."""
+    if (real := folder.resolve()) in above:
+        return
+    if not os.access(folder, os.R_OK | os.X_OK):
+        yield folder
+        return
+    for path in sorted(folder.iterdir()):
+        if not batches.is_clutter(path.name):
+            yield from _walk(path, above | {real}) if path.is_dir() else [path]
+
+
+def _open(path: Path) -> IO[bytes]:
+    if path.is_fifo() or path.is_char_device():  # reading these may never end
+        raise OSError(0, "It is not an ordinary file")
+    return path.open("rb")
+
+
+def _name_for(paths: Sequence[Path]) -> str:
+    return batches.clean_path(paths[0].resolve().name)[:200] if len(paths) == 1 else ""
+
+
+def _results(items: list[BatchItem]) -> Iterator[list[results.FileResult]]:
+    for start in range(0, len(items), PRINTED_AT_ONCE):
+        yield results.file_results(items[start : start + PRINTED_AT_ONCE])
+
+
+def _print_table(lines: Iterator[dict[str, Any]]) -> None:
+    table = Table(box=None)
+    for heading in ("File", "Decision", "Animal", "Details"):
+        table.add_column(heading, overflow="fold")
+    for line in lines:
+        best = [f"{each['animal']} {min(each['confidence'], 0.999):.1%}" for each in line["candidates"][:1]]
+        details = f"proposal {line['group'][:8]}" if line["group"] else ". ".join(filter(None, [*best, line["reason"]]))
+        table.add_row(*map(Text, [line["file"], line["decision"], line["animal"] or "", details]))
+    console = Console()
+    Console(width=None if console.is_terminal else 10_000).print(table)

@@ -1,0 +1,95 @@
+"""What every command stands on: running services, a migrated database and a worker."""
+
+import logging
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from herd.errors import Refused
+from herdid.services import programs
+from herdid.services.daemon import ServiceError
+from herdid.services.installation import Installation
+
+if TYPE_CHECKING:
+    from herd.models import Herd
+
+TEND_SECONDS = 2
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+logger = logging.getLogger(__name__)
+
+
+class Runtime:
+    def __init__(self, installation: Installation) -> None:
+        self.installation = installation
+
+    def herd(self, name: str | None) -> "Herd":
+        from herd.herds import only_herd
+        from herd.models import Herd
+
+        if name is None:
+            return only_herd(Herd.objects.all(), "--herd")
+        if herd := Herd.objects.filter(name__iexact=name.strip()).first():
+            return herd
+        raise Refused(f"There is no herd called {name}. The herds are: {', '.join(map(str, Herd.objects.all()))}.")
+
+    def wait_until(self, is_done: Callable[[], bool], pause: float = 0.1) -> None:
+        """Meanwhile restarts services that died, and wakes the worker for work whose message was lost."""
+        from django.db import OperationalError, connection
+
+        from recognition import queue
+
+        tended_at = 0.0
+        while True:
+            try:
+                if time.monotonic() - tended_at > TEND_SECONDS:
+                    tended_at = time.monotonic()
+                    self.installation.revive()
+                    for herd_id in queue.herds_with_work():
+                        queue.wake(herd_id)
+                if is_done():
+                    return
+            except OperationalError as error:
+                logger.warning("Waiting for the database: %s", error)
+                connection.close()
+                time.sleep(1)
+            time.sleep(pause)
+
+
+@contextmanager
+def running(with_worker: bool = True) -> Iterator[Runtime]:
+    for stop in STOP_SIGNALS:
+        if stop == signal.SIGINT or signal.getsignal(stop) != signal.SIG_IGN:  # nohup means it
+            signal.signal(stop, signal.default_int_handler)
+    with Installation() as installation:
+        try:
+            if with_worker:
+                installation.start(programs.worker())
+            with installation.exclusively():
+                _prepare_django()
+            yield Runtime(installation)
+        finally:
+            for stop in STOP_SIGNALS:  # a second Ctrl+C must not leave services behind
+                signal.signal(stop, signal.SIG_IGN)
+
+
+def _prepare_django() -> None:
+    import django
+    from django.core.management import call_command
+    from django.db import DatabaseError, connection
+    from django.db.migrations.executor import MigrationExecutor
+
+    django.setup()
+    from herd.herds import ensure_first_herd
+    from recognition import queue
+
+    try:
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, skip_checks=True)
+    except DatabaseError as error:
+        raise ServiceError(f"The database is not usable. It must be PostgreSQL with pgvector.\n{error}") from error
+    if not queue.is_reachable():
+        raise ServiceError("Redis can't be reached. Check REDIS_URL.")
+    ensure_first_herd()

@@ -1,0 +1,47 @@
+import contextlib
+import os
+import webbrowser
+
+import click
+from django.urls import reverse
+
+from herd import accounts
+from herd.models import Herd
+from herdid import paths
+from herdid.commands.runtime import Runtime
+from herdid.services import programs
+from herdid.services.daemon import ServiceError
+from herdid.services.locks import try_lock
+from recognition import queue
+
+EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def serve(runtime: Runtime, host: str, port: int, open_browser: bool) -> None:
+    with (runtime.installation.run_dir / "serve.lock").open("a") as serving:
+        if not try_lock(serving):
+            raise ServiceError(f"HerdID is already serving {paths.data_dir()}.")
+        if host not in ("127.0.0.1", "localhost", "::1"):
+            os.environ.setdefault("HERDID_ALLOWED_HOSTS", "*")  # we can't know what other devices call this machine
+        web = programs.web(host, port)
+        web.stop()  # one left by a crash
+        try:
+            with contextlib.suppress(KeyboardInterrupt):
+                runtime.installation.start(web)
+                _announce(f"http://{programs.address(EVERY_ADDRESS.get(host, host), port)}", open_browser)
+                for herd in Herd.objects.all()[:1]:
+                    queue.wake(herd.pk)  # the worker loads torch now, not at the first photo
+                runtime.wait_until(lambda: False, pause=1)
+        finally:
+            click.echo("Stopping.", err=True)
+            web.stop()
+
+
+def _announce(site: str, open_browser: bool) -> None:
+    click.echo(f"HerdID is running at {site}/ with its data in {paths.data_dir()}. Ctrl+C stops it.")
+    if key := accounts.setup_key():
+        site += reverse("setup", args=[key])
+        click.echo(f"Make the first account with this one-time link:\n\n    {site}\n")
+    # Without a screen, Python would start a text browser in this terminal.
+    if open_browser and (os.uname().sysname == "Darwin" or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)):
+        webbrowser.open(site)

@@ -1,0 +1,146 @@
+from typing import Any
+
+import django_filters as filters
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import mixins, serializers, status
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from herd import access, batches
+from herd.api.access import ScopedKeyField, ScopedViewSet, caller, herd_to_change
+from herd.api.conventions import IdFilter
+from herd.models import Batch, Herd, Role, Trait
+from recognition import results, uploads
+from recognition.api.serializers import FileSerializer, IdentifiedSerializer
+
+
+class BatchSerializer(serializers.ModelSerializer):
+    herd = ScopedKeyField(queryset=Herd.objects.all(), required=False)
+    traits = serializers.ListField(
+        child=serializers.ChoiceField(Trait.choices), required=False, help_text="Default: all that the herd uses."
+    )
+
+    class Meta:
+        model = Batch
+        fields = ["id", "herd", "purpose", "name", "traits", "cropped", "file_count", "created_at"]
+        read_only_fields = ["file_count"]
+
+    def create(self, validated_data: dict[str, Any]) -> Batch:
+        request = self.context["request"]
+        herd = herd_to_change(request, validated_data.pop("herd", None), Role.MANAGER)
+        return uploads.start_batch(herd, by=caller(request), **validated_data)
+
+
+class BatchProgressSerializer(BatchSerializer):
+    progress = serializers.SerializerMethodField(help_text="Counts of files. It is done when `waiting` is 0.")
+
+    class Meta(BatchSerializer.Meta):
+        fields = [*BatchSerializer.Meta.fields, "progress"]
+
+    def get_progress(self, batch: Batch) -> dict[str, int]:
+        return results.progress(batch)
+
+
+@extend_schema_field(OpenApiTypes.BINARY)
+class PhotoField(serializers.FileField):
+    def __init__(self) -> None:
+        super().__init__(allow_empty_file=True)  # refused later, on record and with a reason
+
+
+class UploadSerializer(serializers.Serializer):
+    file = PhotoField()
+    path = serializers.CharField(required=False, allow_blank=True, help_text="Default: the file's name.")
+    tag = serializers.CharField(
+        required=False, allow_blank=True, help_text="When enrolling. Default: the first folder of `path`."
+    )
+
+
+class RunSerializer(serializers.Serializer):
+    trait = serializers.ChoiceField(Trait.choices)
+    cropped = serializers.BooleanField(required=False, allow_null=True, help_text="Default: as the batch was made.")
+
+
+class IdentifySerializer(serializers.Serializer):
+    file = PhotoField()
+    herd = ScopedKeyField(queryset=Herd.objects.all(), required=False)
+    trait = serializers.ChoiceField(Trait.choices, required=False, help_text="Default: all that the herd uses.")
+    cropped = serializers.BooleanField(default=False, help_text="The image is the trait itself.")
+
+
+class BatchFilter(filters.FilterSet):
+    herd = IdFilter()
+    purpose = filters.ChoiceFilter(choices=Batch.Purpose.choices)
+
+
+class BatchViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.CreateModelMixin, ScopedViewSet):
+    """Make a batch, then send it one file per request. Work starts with the first file."""
+
+    queryset = Batch.objects.select_related("herd")
+    filterset_class = BatchFilter
+
+    def get_serializer_class(self) -> type[BatchSerializer]:
+        return BatchSerializer if self.action in ("list", "create") else BatchProgressSerializer
+
+    @extend_schema(responses=FileSerializer(many=True))
+    @action(detail=True, filterset_class=None, parser_classes=[MultiPartParser])
+    def files(self, request: Request, pk: str) -> Response:
+        """Each file's state and sightings."""
+        found = results.file_results(self.paginate_queryset(self.get_object().items.all()) or [])
+        candidates = results.candidates_of([sighting for result in found for sighting in result.sightings])
+        context = {"request": request, "candidates": candidates}
+        return self.get_paginated_response(FileSerializer(found, many=True, context=context).data)
+
+    @extend_schema(request=UploadSerializer, responses={201: FileSerializer, 204: None})
+    @files.mapping.post
+    def upload(self, request: Request, pk: str) -> Response:
+        """Adds a file; repeating it is harmless. A bad file is recorded as `refused`. System files give 204."""
+        batch, given = self._batch_to_change(), _valid(UploadSerializer, request)
+        path = given.get("path") or given["file"].name
+        if batches.is_clutter(path):
+            return Response(status=status.HTTP_204_NO_CONTENT)
+        (result,) = results.file_results([uploads.upload(batch, path, given["file"].file, given.get("tag", ""))])
+        return Response(FileSerializer(result, context={"request": request}).data, status.HTTP_201_CREATED)
+
+    @extend_schema(request=RunSerializer)
+    @action(detail=True, methods=["post"])
+    def run(self, request: Request, pk: str) -> Response:
+        """Runs the stored files under a trait. Files with sightings of that trait keep them."""
+        batch, given = self._batch_to_change(), _valid(RunSerializer, request)
+        uploads.run_again(batch, given["trait"], batch.cropped if given.get("cropped") is None else given["cropped"])
+        return self.retrieve(request)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def retry(self, request: Request, pk: str) -> Response:
+        """Tries the failed files again."""
+        uploads.retry_failed(self._batch_to_change())
+        return self.retrieve(request)
+
+    def _batch_to_change(self) -> Batch:
+        batch = self.get_object()
+        access.require(caller(self.request), batch.herd, Role.MANAGER)
+        return batch
+
+
+class IdentifyView(APIView):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=IdentifySerializer, responses={200: IdentifiedSerializer, 202: IdentifiedSerializer})
+    def post(self, request: Request) -> Response:
+        """Identifies one photo and records its sightings. After 30 seconds it answers 202: ask the batch later."""
+        given = _valid(IdentifySerializer, request)
+        herd = herd_to_change(request, given.get("herd"), Role.MANAGER)
+        file, traits = given["file"], [given["trait"]] if "trait" in given else []
+        item, is_done = uploads.identify_now(herd, file.name, file.file, traits, given["cropped"], caller(request))
+        reply = {"batch": item.batch_id, "results": results.lines(results.file_results([item]))}
+        return Response(reply, status.HTTP_200_OK if is_done else status.HTTP_202_ACCEPTED)
+
+
+def _valid(serializer_class: type[serializers.Serializer], request: Request) -> dict[str, Any]:
+    serializer = serializer_class(data=request.data, context={"request": request})
+    serializer.is_valid(raise_exception=True)
+    return serializer.validated_data

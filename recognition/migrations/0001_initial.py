@@ -1,0 +1,453 @@
+import uuid
+
+import django.contrib.postgres.fields
+import django.db.models.deletion
+import pgvector.django.halfvec
+from django.conf import settings
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = [
+        ("herd", "0001_initial"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+    ]
+
+    operations = [
+        pgvector.django.VectorExtension(),
+        migrations.CreateModel(
+            name="Calibration",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("scoring", models.JSONField()),
+                ("references", models.PositiveIntegerField()),
+                ("trials", models.PositiveIntegerField()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="StoredWhitening",
+            fields=[
+                (
+                    "calibration",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="recognition.calibration",
+                    ),
+                ),
+                ("data", models.BinaryField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ModelVersion",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "trait",
+                    models.CharField(choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat")], max_length=10),
+                ),
+                ("kind", models.CharField(choices=[("detector", "Detector"), ("encoder", "Encoder")], max_length=10)),
+                ("name", models.CharField(max_length=100)),
+                ("spec", models.JSONField()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "herd",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="herd.herd"),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="calibration",
+            name="encoder",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="calibrations", to="recognition.modelversion"
+            ),
+        ),
+        migrations.CreateModel(
+            name="Sighting",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                (
+                    "trait",
+                    models.CharField(choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat")], max_length=10),
+                ),
+                ("seen_at", models.DateTimeField(help_text="The capture time, or else the upload time.")),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("match", "Matched"),
+                            ("unsure", "Unsure"),
+                            ("new", "New"),
+                            ("confirmed", "Confirmed"),
+                            ("discarded", "Discarded"),
+                        ],
+                        default="unsure",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "candidates",
+                    models.JSONField(default=list, help_text="Pairs of animal id and confidence, best first."),
+                ),
+                ("reason", models.TextField(blank=True, help_text="Why it is unsure.")),
+                (
+                    "group",
+                    models.UUIDField(
+                        db_index=True, help_text="Shared by the new sightings of one stranger.", null=True
+                    ),
+                ),
+                ("is_held", models.BooleanField(default=False, help_text="Only a person may decide it.")),
+                ("matched_revision", models.BigIntegerField(default=-1)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "animal",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="sightings",
+                        to="herd.animal",
+                    ),
+                ),
+                (
+                    "filed_under",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="herd.animal"
+                    ),
+                ),
+                (
+                    "herd",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="sightings", to="herd.herd"
+                    ),
+                ),
+                (
+                    "media",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="sightings", to="herd.media"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-seen_at", "id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Decision",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("match", "Matched automatically"),
+                            ("unsure", "Sent to review"),
+                            ("new", "Proposed as new"),
+                            ("enrolled", "Enrolled"),
+                            ("confirmed", "Confirmed"),
+                            ("corrected", "Corrected"),
+                            ("registered", "Registered"),
+                            ("discarded", "Discarded"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("tag", models.TextField(blank=True, help_text="The animal's tag at the time.")),
+                (
+                    "confidence",
+                    models.FloatField(
+                        help_text="The model's, for this animal or else for its best candidate.", null=True
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "animal",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="decisions",
+                        to="herd.animal",
+                    ),
+                ),
+                (
+                    "by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "calibration",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="recognition.calibration",
+                    ),
+                ),
+                (
+                    "encoder",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="recognition.modelversion"
+                    ),
+                ),
+                (
+                    "sighting",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="decisions", to="recognition.sighting"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Crop",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("corners", django.contrib.postgres.fields.ArrayField(base_field=models.FloatField(), size=4)),
+                ("score", models.FloatField()),
+                ("sharpness", models.FloatField()),
+                ("flaw", models.TextField(blank=True, help_text="Why it is too poor to judge.")),
+                ("is_reference", models.BooleanField(default=False)),
+                (
+                    "detector",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="recognition.modelversion",
+                    ),
+                ),
+                (
+                    "sighting",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="crops", to="recognition.sighting"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Job",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "trait",
+                    models.CharField(choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat")], max_length=10),
+                ),
+                ("cropped", models.BooleanField()),
+                ("priority", models.SmallIntegerField(choices=[(0, "Caller Waits"), (1, "Enroll"), (2, "Identify")])),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("done", "Done"),
+                            ("nothing_found", "Nothing Found"),
+                            ("needs_box", "Needs Box"),
+                            ("refused", "Refused"),
+                            ("failed", "Failed"),
+                        ],
+                        default="waiting",
+                        max_length=20,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                ("attempts", models.SmallIntegerField(default=0)),
+                ("changed_at", models.DateTimeField(auto_now=True, db_index=True)),
+                (
+                    "herd",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="jobs", to="herd.herd"),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="jobs", to="herd.batchitem"
+                    ),
+                ),
+                (
+                    "media",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="herd.media"),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("state", "waiting")), fields=["herd", "priority", "id"], name="waiting_jobs"
+                    )
+                ],
+                "constraints": [models.UniqueConstraint(fields=("item", "trait"), name="one_job_per_item_and_trait")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Gallery",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("center", pgvector.django.halfvec.HalfVectorField()),
+                ("size", models.PositiveSmallIntegerField()),
+                ("first_day", models.DateField()),
+                ("last_day", models.DateField()),
+                ("revision", models.BigIntegerField()),
+                (
+                    "animal",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="galleries", to="herd.animal"
+                    ),
+                ),
+                (
+                    "cover",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="recognition.crop"
+                    ),
+                ),
+                (
+                    "encoder",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="galleries",
+                        to="recognition.modelversion",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("animal", "encoder"), name="one_gallery_per_encoder")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Embedding",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("vector", pgvector.django.halfvec.HalfVectorField()),
+                ("keypoints", models.BinaryField(null=True)),
+                (
+                    "crop",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="embeddings", to="recognition.crop"
+                    ),
+                ),
+                (
+                    "encoder",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="embeddings",
+                        to="recognition.modelversion",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("crop", "encoder"), name="one_embedding_per_encoder")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Recognizer",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "trait",
+                    models.CharField(choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat")], max_length=10),
+                ),
+                (
+                    "revision",
+                    models.BigIntegerField(
+                        default=0, help_text="Rises with each change of a gallery or the calibration."
+                    ),
+                ),
+                ("calibrated_revision", models.BigIntegerField(default=0)),
+                ("calibrate_after", models.DateTimeField(null=True)),
+                (
+                    "calibration",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="recognition.calibration",
+                    ),
+                ),
+                (
+                    "detector",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="recognition.modelversion",
+                    ),
+                ),
+                (
+                    "encoder",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="recognition.modelversion"
+                    ),
+                ),
+                (
+                    "herd",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="recognizers", to="herd.herd"
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("herd", "trait"), name="one_recognizer_per_trait")],
+            },
+        ),
+        migrations.AddIndex(
+            model_name="sighting",
+            index=models.Index(fields=["herd", "-seen_at"], name="recognition_herd_id_0f2607_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="sighting",
+            index=models.Index(fields=["animal", "-seen_at"], name="recognition_animal__75d2a0_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="sighting",
+            index=models.Index(
+                condition=models.Q(("status__in", ["unsure", "new"])),
+                fields=["herd", "created_at"],
+                name="waiting_sightings",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="sighting",
+            index=models.Index(
+                condition=models.Q(("matched_revision", -1)), fields=["herd"], name="unmatched_sightings"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="sighting",
+            constraint=models.UniqueConstraint(
+                fields=("media", "trait", "animal"), name="animal_appears_once_per_photo"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="sighting",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("animal__isnull", False), ("status__in", ["match", "confirmed"])),
+                    models.Q(models.Q(("status__in", ["match", "confirmed"]), _negated=True), ("animal__isnull", True)),
+                    _connector="OR",
+                ),
+                name="named_sighting_has_animal",
+            ),
+        ),
+        migrations.RunSQL(
+            """
+            CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql
+                AS $$ BEGIN RAISE EXCEPTION 'decisions are append-only'; END $$;
+            CREATE TRIGGER append_only BEFORE UPDATE OR DELETE ON recognition_decision
+                FOR EACH ROW EXECUTE FUNCTION refuse_change();
+            """,
+            "DROP FUNCTION refuse_change CASCADE",
+        ),
+    ]

@@ -1,0 +1,83 @@
+"""What work is waiting, and waking a worker for it. Messages only say "look at this herd", so losing one is harmless."""
+
+import logging
+from datetime import timedelta
+from functools import cache, partial
+
+import redis
+from django.conf import settings
+from django.db import DatabaseError, transaction
+from django.db.models import Max, Q, QuerySet
+from django.utils import timezone
+from kombu.exceptions import OperationalError
+
+from herdid.celery import app
+from recognition.models import NEVER_MATCHED, WAITING, Job, Recognizer, Sighting, Status
+
+WAKE_AGAIN_SECONDS = 5
+STALLED_AFTER = timedelta(minutes=2)
+logger = logging.getLogger(__name__)
+
+
+def waiting_jobs() -> QuerySet[Job]:
+    return Job.objects.filter(state=Job.State.WAITING)
+
+
+def stale_sightings(recognizer: Recognizer) -> QuerySet[Sighting]:
+    """Those that the galleries, as they are now, might decide otherwise."""
+    waiting = Q(status__in=WAITING, matched_revision__lt=recognizer.revision, is_held=False)
+    in_doubt = Q(status=Status.MATCH, matched_revision=NEVER_MATCHED)
+    return Sighting.objects.filter(waiting | in_doubt, herd=recognizer.herd_id, trait=recognizer.trait)
+
+
+def herds_with_work() -> set[int]:
+    herds = set(waiting_jobs().order_by().values_list("herd", flat=True).distinct())
+    for recognizer in Recognizer.objects.exclude(herd__in=herds):
+        is_due = recognizer.calibrate_after and recognizer.calibrate_after <= timezone.now()
+        if is_due or stale_sightings(recognizer).exists():
+            herds.add(recognizer.herd_id)
+    return herds
+
+
+def is_stalled() -> bool:
+    oldest = waiting_jobs().order_by("changed_at").first()
+    long_ago = timezone.now() - STALLED_AFTER
+    if oldest is None or oldest.changed_at > long_ago:
+        return False
+    last_result = Job.objects.exclude(state=Job.State.WAITING).aggregate(last=Max("changed_at"))["last"]
+    return last_result is None or last_result < long_ago
+
+
+def is_reachable() -> bool:
+    """Whether both PostgreSQL and Redis answer."""
+    try:
+        waiting_jobs().exists()
+        return bool(_redis().ping())
+    except (DatabaseError, redis.RedisError):
+        return False
+
+
+def wake(herd_id: int) -> None:
+    transaction.on_commit(partial(_send, herd_id))
+
+
+def note_awake(herd_id: int) -> None:
+    _redis().delete(_flag(herd_id))
+
+
+def _send(herd_id: int) -> None:
+    """One message per herd at a time, so that a large upload doesn't queue up in front of another herd's photo."""
+    try:
+        if _redis().set(_flag(herd_id), 1, nx=True, ex=WAKE_AGAIN_SECONDS):
+            app.send_task("recognition.tasks.advance", [herd_id], retry=False, ignore_result=True)
+    except (redis.RedisError, OperationalError) as error:
+        logger.warning("The queue can't be reached, so the work waits in the database: %s", error)
+
+
+def _flag(herd_id: int) -> str:
+    return f"herdid:woken:{herd_id}"
+
+
+@cache
+def _redis() -> redis.Redis:
+    return redis.Redis.from_url(settings.REDIS_URL, socket_timeout=2, retry=None)

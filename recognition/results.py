@@ -1,0 +1,147 @@
+"""Reading what recognition found, in the forms that pages, API and commands share."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from django.db.models import Count, Exists, OuterRef, Prefetch, Q, QuerySet
+
+from herd.models import Animal, Batch, BatchItem
+from recognition.models import Decision, Job, Sighting, Status
+
+
+class Candidate(NamedTuple):
+    animal: Animal
+    confidence: float
+
+
+@dataclass
+class FileResult:
+    """A batch's file, with its sightings under the traits that were run on it."""
+
+    item: BatchItem
+    jobs: list[Job]
+    sightings: list[Sighting] = field(default_factory=list)
+
+    @property
+    def state(self) -> str:
+        states = {job.state for job in self.jobs}
+        for state in (Job.State.WAITING, Job.State.FAILED):
+            if state in states:
+                return state
+        if self.sightings:
+            return Job.State.DONE
+        if self.item.refusal or Job.State.REFUSED in states:
+            return Job.State.REFUSED
+        return Job.State.NEEDS_BOX if states == {Job.State.NEEDS_BOX} else Job.State.NOTHING_FOUND
+
+    @property
+    def reason(self) -> str:
+        telling = [job for job in self.jobs if not self.sightings or job.state in (Job.State.DONE, Job.State.FAILED)]
+        reasons = " ".join(dict.fromkeys(job.reason for job in telling if job.reason))
+        was_discarded = self.state == Job.State.NOTHING_FOUND and not reasons
+        return self.item.refusal or ("What was found has been discarded." if was_discarded else reasons)
+
+
+def file_results(items: Iterable[BatchItem]) -> list[FileResult]:
+    results = {item.pk: FileResult(item, []) for item in items}
+    for job in Job.objects.filter(item__in=list(results)):
+        results[job.item_id].jobs.append(job)
+    found = Sighting.objects.filter(media__in={result.item.media_id for result in results.values()})
+    by_photo: dict[tuple[object, str], list[Sighting]] = {}
+    for sighting in detailed(found.exclude(status=Status.DISCARDED).order_by("created_at")):
+        by_photo.setdefault((sighting.media_id, sighting.trait), []).append(sighting)
+    for result in results.values():
+        result.sightings = [sighting for job in result.jobs for sighting in by_photo.get((job.media_id, job.trait), [])]
+    return list(results.values())
+
+
+def detailed(sightings: QuerySet[Sighting]) -> QuerySet[Sighting]:
+    return sightings.select_related("animal", "media").prefetch_related("crops")
+
+
+def candidates_of(sightings: Sequence[Sighting]) -> dict[Sighting, list[Candidate]]:
+    """An animal that a person confirmed comes first, and is certain."""
+    ids = {animal_id for sighting in sightings for animal_id, _ in sighting.candidates}
+    animals = {str(pk): animal for pk, animal in Animal.objects.in_bulk(ids).items()}
+
+    def ranked(sighting: Sighting) -> list[Candidate]:
+        candidates = [Candidate(animals[animal_id], confidence) for animal_id, confidence in sighting.candidates]
+        if sighting.status != Status.CONFIRMED or not sighting.animal:
+            return candidates
+        others = [Candidate(animal, 0.0) for animal, _ in candidates if animal != sighting.animal]
+        return [Candidate(sighting.animal, 1.0), *others][:5]
+
+    return {sighting: ranked(sighting) for sighting in sightings}
+
+
+def lines(results: Sequence[FileResult]) -> list[dict[str, Any]]:
+    """The output of `identify --json`: a line per sighting, or one for a file without any."""
+    candidates = candidates_of([sighting for result in results for sighting in result.sightings])
+    made: list[dict[str, Any]] = []
+    for result in results:
+        for sighting in result.sightings:
+            line = {
+                "file": result.item.path,
+                "trait": sighting.trait,
+                "box": sighting.crop.corners,
+                "box_score": sighting.crop.score,
+                "decision": Status.MATCH.value if sighting.animal else sighting.status,
+                "reason": sighting.reason or None,
+                "sighting_id": str(sighting.pk),
+                **_naming(sighting.animal),
+                "group": sighting.group and str(sighting.group),
+                "candidates": [{**_naming(animal), "confidence": chance} for animal, chance in candidates[sighting]],
+            }
+            made.append(line)
+        if not result.sightings:
+            empty = dict.fromkeys(["trait", "box", "box_score", "sighting_id", "animal", "animal_id", "group"])
+            outcome = {"decision": str(result.state), "reason": result.reason, "candidates": []}
+            made.append({"file": result.item.path, **empty, **outcome})
+    return made
+
+
+def _naming(animal: Animal | None) -> dict[str, str | None]:
+    return {"animal": animal.tag if animal else None, "animal_id": str(animal.pk) if animal else None}
+
+
+def _has_job(*states: str) -> Exists:
+    return Exists(Job.objects.filter(item=OuterRef("pk"), state__in=states))
+
+
+def _has_sighting(batch: Batch, *statuses: str) -> Exists:
+    return Exists(Sighting.objects.filter(media=OuterRef("media"), trait__in=batch.traits, status__in=statuses))
+
+
+def file_kinds(batch: Batch) -> dict[str, Q]:
+    """Ways to narrow a batch's files. A photo of several animals can be of several kinds."""
+    waiting, failed = Q(_has_job(Job.State.WAITING)), Q(_has_job(Job.State.FAILED))
+    shows_an_animal = _has_sighting(batch, Status.MATCH, Status.CONFIRMED, Status.UNSURE, Status.NEW)
+    return {
+        "waiting": waiting,
+        "named": Q(_has_sighting(batch, Status.MATCH, Status.CONFIRMED)),
+        "unsure": Q(_has_sighting(batch, Status.UNSURE)),
+        "new": Q(_has_sighting(batch, Status.NEW)),
+        "unusable": ~waiting & ~Q(shows_an_animal) | failed,
+    }
+
+
+def progress(batch: Batch) -> dict[str, int]:
+    """How many files there are of each kind."""
+    kinds = {"files": Q(), **file_kinds(batch)}
+    return {kind: batch.items.filter(condition).count() for kind, condition in kinds.items()}
+
+
+def job_states(batch: Batch) -> Counter[str]:
+    return Counter(dict(Job.objects.filter(item__batch=batch).order_by().values_list("state").annotate(Count("pk"))))
+
+
+def with_decisions(sightings: QuerySet[Sighting]) -> QuerySet[Sighting]:
+    decisions = Decision.objects.select_related("encoder", "by")
+    return detailed(sightings).prefetch_related(Prefetch("decisions", decisions))
+
+
+def history(animal: Animal) -> QuerySet[Sighting]:
+    """Every sighting that is or ever was named as this animal, the latest first."""
+    return with_decisions(Sighting.objects.filter(pk__in=animal.decisions.values("sighting")))

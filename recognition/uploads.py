@@ -1,0 +1,96 @@
+"""Batches, and the jobs that their files start."""
+
+import time
+from collections.abc import Sequence
+from typing import IO
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from herd import batches, herds
+from herd.errors import Refused
+from herd.models import Batch, BatchItem, Herd, User
+from recognition import queue
+from recognition.models import Job
+
+CALLER_WAITS_SECONDS = 30
+
+
+def start_batch(
+    herd: Herd,
+    purpose: str,
+    traits: Sequence[str] = (),
+    cropped: bool = False,
+    name: str = "",
+    by: User | None = None,
+    is_single_call: bool = False,
+) -> Batch:
+    """Without `traits`, the batch runs every trait that the herd uses."""
+    traits = list(dict.fromkeys(traits or herd.traits))
+    if cropped and len(traits) > 1:
+        raise Refused("Cropped photos show one trait. Say which.")
+    if purpose == Batch.Purpose.ENROLL:
+        herds.use_traits(herd, traits)
+    return Batch.objects.create(
+        herd=herd,
+        purpose=purpose,
+        traits=traits,
+        cropped=cropped,
+        name=name,
+        created_by=by,
+        is_single_call=is_single_call,
+    )
+
+
+@transaction.atomic
+def upload(batch: Batch, path: str, file: IO[bytes], tag: str = "") -> BatchItem:
+    item = batches.add_file(batch, path, file, tag)
+    if item.media_id:
+        _add_jobs(batch, [item], batch.traits, batch.cropped)
+    return item
+
+
+@transaction.atomic
+def run_again(batch: Batch, trait: str, cropped: bool) -> None:
+    """Runs a stored batch under a trait. Files that have sightings of that trait keep them, names and all."""
+    batch = Batch.objects.select_for_update(no_key=True).get(pk=batch.pk)
+    if trait not in batch.traits:
+        batch.traits.append(trait)
+        batch.save(update_fields=["traits"])
+    if batch.purpose == Batch.Purpose.ENROLL:
+        herds.use_traits(batch.herd, [trait])
+    _restart(Job.objects.filter(item__batch=batch, trait=trait).exclude(state=Job.State.DONE), cropped=cropped)
+    _add_jobs(batch, list(batch.items.filter(media__isnull=False)), [trait], cropped)
+
+
+def retry_failed(batch: Batch) -> None:
+    _restart(Job.objects.filter(item__batch=batch, state=Job.State.FAILED))
+    queue.wake(batch.herd_id)
+
+
+def identify_now(
+    herd: Herd, path: str, file: IO[bytes], traits: Sequence[str], cropped: bool, by: User
+) -> tuple[BatchItem, bool]:
+    """Runs one photo ahead of every batch. Also says whether its result came in time."""
+    with transaction.atomic():
+        batch = start_batch(herd, Batch.Purpose.IDENTIFY, traits, cropped, by=by, is_single_call=True)
+        item = upload(batch, path, file)
+    deadline = time.monotonic() + CALLER_WAITS_SECONDS
+    while queue.waiting_jobs().filter(item=item).exists():
+        if time.monotonic() > deadline:
+            return item, False
+        time.sleep(0.015)
+    return item, True
+
+
+def _add_jobs(batch: Batch, items: list[BatchItem], traits: list[str], cropped: bool) -> None:
+    priority = Job.Priority.CALLER_WAITS if batch.is_single_call else Job.Priority[batch.purpose.upper()]
+    shared = {"herd_id": batch.herd_id, "cropped": cropped, "priority": priority}
+    jobs = [Job(item=item, media_id=item.media_id, trait=trait, **shared) for item in items for trait in traits]  # type: ignore[misc]
+    Job.objects.bulk_create(jobs, ignore_conflicts=True, batch_size=1000)
+    queue.wake(batch.herd_id)
+
+
+def _restart(jobs: QuerySet[Job], **changes: bool) -> None:
+    jobs.update(state=Job.State.WAITING, reason="", attempts=0, changed_at=timezone.now(), **changes)

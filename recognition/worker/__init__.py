@@ -1,0 +1,1 @@
+"""What runs only in Celery workers. It may import torch."""

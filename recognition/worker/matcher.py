@@ -1,0 +1,124 @@
+"""Compares a sighting with a herd's galleries: shortlist in pgvector, whiten, verify, weigh."""
+
+from collections import OrderedDict
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+from uuid import UUID
+
+import numpy as np
+from django.db.models import QuerySet
+from pgvector import HalfVector
+from pgvector.django import CosineDistance
+
+from recognition.models import Embedding, Gallery, Recognizer, Sighting, StoredWhitening
+from recognition.vectors import packed, unpack
+from recognition.vision import Floats, keypoints, matching, unit
+from recognition.vision.calibration import best_points
+from recognition.vision.whitening import Whitening
+
+CANDIDATES = 5
+CACHED_CENTERS = 10_000
+
+
+class Probe(NamedTuple):
+    embedding_id: int
+    vector: Floats
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: matching.Outcome
+    reason: str
+    candidates: list[tuple[UUID, float]]
+    is_sure_of_best: bool  # also when the outcome is unsure because two animals match
+
+
+class Matcher:
+    def __init__(self, recognizer: Recognizer) -> None:
+        self.recognizer = recognizer
+        self.verifies: bool = recognizer.encoder.spec["keypoints"]
+        fitted = recognizer.calibration
+        self.scoring = matching.Scoring(**fitted.scoring) if fitted else matching.DEFAULT_SCORING[recognizer.trait]
+        self._galleries = Gallery.objects.filter(encoder=recognizer.encoder_id)
+
+    def probe(self, sighting: Sighting) -> Probe:
+        embeddings = Embedding.objects.filter(crop__sighting=sighting, encoder=self.recognizer.encoder_id)
+        embedding_id, stored = embeddings.values_list("id", packed("vector")).get()
+        return Probe(embedding_id, unpack([stored])[0])
+
+    def whiten(self, vectors: Floats) -> Floats:
+        calibration_id = self.recognizer.calibration_id
+        return _whitening(calibration_id)(vectors) if calibration_id else unit(vectors)
+
+    def judge(self, sighting: Sighting, probe: Probe) -> Verdict:
+        shortlist = self._galleries.values_list("id", "revision", "animal", "first_day", "last_day", named=True)
+        rows = list(nearest(shortlist, "center", probe.vector, matching.SHORTLIST))
+        centers = self._centers([(row.id, row.revision) for row in rows])
+        rows = [row for row in rows if row.id in centers]  # a reviewer may have just emptied a gallery
+        similarity = np.array([centers[row.id] for row in rows]).reshape(-1, len(probe.vector)) @ self.whiten(
+            probe.vector
+        )
+
+        def points(index: int) -> int:
+            references = _references(rows[index].animal, self.recognizer.encoder_id, rows[index].revision)
+            return best_points(count_points, *probe, *references)
+
+        herd_size = len(rows) if len(rows) < matching.SHORTLIST else self._galleries.count()
+        evidence = matching.gather(similarity, points if self.verifies else None, herd_size)
+        chances = matching.confidences(evidence, self.scoring)
+        order = np.argsort(-chances)[:CANDIDATES]
+        is_untested_gap = is_verified = False
+        if rows:
+            best, day = rows[order[0]], sighting.seen_at.astimezone(self.recognizer.herd.zone).date()
+            is_one_visit = best.first_day == best.last_day
+            is_untested_gap = day != best.last_day and (is_one_visit or not self.scoring.across_days)
+            is_verified = evidence.points is not None and evidence.points[order[0]] >= matching.CLEAR_POINTS
+        outcome, reason = matching.outcome(evidence, chances, self.scoring, is_untested_gap)
+        if flaw := sighting.crop.flaw:
+            outcome, reason = "unsure", flaw
+        candidates = [(rows[index].animal, float(chances[index])) for index in order]
+        return Verdict(outcome, reason, candidates, outcome == "match" or is_verified)
+
+    def _centers(self, versions: list[tuple[int, int]]) -> dict[int, Floats]:
+        """Whitened, by gallery id. Reading and whitening them for each photo would cost more than all the rest."""
+        keys = {gallery: (gallery, revision, self.recognizer.calibration_id) for gallery, revision in versions}
+        missing = [gallery for gallery, key in keys.items() if key not in _cached_centers]
+        if stored := dict(self._galleries.filter(pk__in=missing).values_list("id", packed("center"))):
+            centers = self.whiten(unpack(stored.values()))
+            _cached_centers.update(zip((keys[gallery] for gallery in stored), centers, strict=True))
+        found = {gallery: _cached_centers[key] for gallery, key in keys.items() if key in _cached_centers}
+        while len(_cached_centers) > CACHED_CENTERS:
+            _cached_centers.popitem(last=False)
+        return found
+
+
+def nearest(rows: QuerySet, column: str, vector: Floats, count: int) -> QuerySet:
+    return rows.order_by(CosineDistance(column, HalfVector(vector)))[:count]
+
+
+@lru_cache(maxsize=300_000)
+def count_points(first_embedding: int, second_embedding: int) -> int:
+    """Remembered, so that matching again after a gallery changed compares only the new pairs."""
+    return keypoints.agreeing_points(_keypoints(first_embedding), _keypoints(second_embedding))
+
+
+_cached_centers: OrderedDict[tuple[int, int, int | None], Floats] = OrderedDict()
+
+
+@lru_cache(maxsize=500)
+def _keypoints(embedding_id: int) -> keypoints.Keypoints:
+    stored = Embedding.objects.values_list("keypoints", flat=True).get(pk=embedding_id)
+    return keypoints.Keypoints.from_bytes(bytes(stored or b""))
+
+
+@lru_cache(maxsize=1000)
+def _references(animal_id: UUID, encoder_id: int, _gallery_revision: int) -> tuple[list[int], Floats]:
+    references = Embedding.objects.filter(encoder=encoder_id, crop__is_reference=True, crop__sighting__animal=animal_id)
+    stored = dict(references.values_list("id", packed("vector")))
+    return list(stored), unpack(stored.values())
+
+
+@lru_cache(maxsize=8)
+def _whitening(calibration_id: int) -> Whitening:
+    return Whitening.from_bytes(bytes(StoredWhitening.objects.get(pk=calibration_id).data))

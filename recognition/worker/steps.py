@@ -1,0 +1,91 @@
+"""Chooses a herd's next piece of work, and does it."""
+
+import logging
+from datetime import timedelta
+from itertools import takewhile
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from herd.models import Herd
+from recognition import galleries, queue, recognizers
+from recognition.models import Job, Recognizer, Sighting
+from recognition.vision.specs import WeightsUnavailable
+from recognition.worker import calibrating, naming, scanning
+from recognition.worker.matcher import Matcher
+
+CHUNK = 8  # small, because a caller's single photo waits for the chunk in hand
+MOST_ATTEMPTS = 3
+RETRY_CALIBRATION_AFTER = timedelta(minutes=1)
+logger = logging.getLogger(__name__)
+
+
+def step(herd: Herd) -> bool:
+    """Returns whether there was anything to do."""
+    if jobs := _next_jobs(herd):
+        recognizer = recognizers.recognizer_for(herd, jobs[0].trait)
+        # Photos to identify don't wait for a quiet moment to calibrate in. Photos to enroll do.
+        if jobs[0].priority == Job.Priority.ENROLL or not _calibrate(recognizer, galleries.QUIET_BEFORE_CALIBRATING):
+            _run(recognizer, jobs)
+        return True
+    live = [recognizers.recognizer_for(herd, trait) for trait in herd.recognizers.values_list("trait", flat=True)]
+    return any(_calibrate(recognizer, timedelta()) or _match_again(recognizer) for recognizer in live)
+
+
+def _next_jobs(herd: Herd) -> list[Job]:
+    waiting = queue.waiting_jobs().filter(herd=herd).order_by("priority", "id")
+    if (first := waiting.first()) is None:
+        return []
+    alike = waiting.filter(priority=first.priority, trait=first.trait, cropped=first.cropped)
+    jobs = list(alike.select_related("media", "item__animal", "item__batch__created_by")[:CHUNK])
+    # After a failure each job runs alone, so that only the photo at fault is set aside.
+    return list(takewhile(lambda job: job.attempts == 0, jobs)) or jobs[:1]
+
+
+def _run(recognizer: Recognizer, jobs: list[Job]) -> None:
+    if jobs[0].attempts >= MOST_ATTEMPTS:
+        _finish(jobs[0], Job.State.FAILED, "Recognition failed on this photo several times. See the worker's log.")
+        return
+    Job.objects.filter(pk__in=[job.pk for job in jobs]).update(attempts=F("attempts") + 1)
+    try:
+        scans = scanning.scan(recognizer, [job.media for job in jobs], jobs[0].cropped)
+        matcher = Matcher(recognizer)
+        for job in jobs:
+            scan = scans[job.media_id]
+            with transaction.atomic():
+                sightings = scanning.store(recognizer, job.media, scan)
+                note = naming.name_photo(matcher, job, sightings) if sightings else ""
+                _finish(job, scan.state, scan.reason or note)
+    except WeightsUnavailable as error:
+        doomed = queue.waiting_jobs().filter(herd=recognizer.herd, trait=recognizer.trait, cropped=jobs[0].cropped)
+        doomed.update(state=Job.State.FAILED, reason=str(error), changed_at=timezone.now())
+    except Exception:
+        logger.exception("Jobs %s failed", [job.pk for job in jobs])
+
+
+def _finish(job: Job, state: str, reason: str) -> None:
+    # A job restarted meanwhile with the other `cropped` stays waiting.
+    Job.objects.filter(pk=job.pk, cropped=job.cropped).update(state=state, reason=reason, changed_at=timezone.now())
+
+
+def _calibrate(recognizer: Recognizer, sooner_by: timedelta) -> bool:
+    now = timezone.now()
+    due = Recognizer.objects.filter(pk=recognizer.pk, calibrate_after__lte=now + sooner_by)
+    # Postponed first, so that a calibration that crashes doesn't hold up the herd's photos.
+    if not due.update(calibrate_after=now + RETRY_CALIBRATION_AFTER):
+        return False
+    calibrating.refit(recognizer)
+    return True
+
+
+def _match_again(recognizer: Recognizer) -> bool:
+    stale = list(queue.stale_sightings(recognizer).order_by("created_at")[: 2 * CHUNK])
+    matcher = Matcher(recognizer)
+    for sighting in stale:
+        try:
+            naming.identify(matcher, sighting)
+        except Exception:
+            logger.exception("Sighting %s could not be matched again", sighting.pk)
+            Sighting.objects.filter(pk=sighting.pk).update(matched_revision=recognizer.revision)
+    return bool(stale)

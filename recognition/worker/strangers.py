@@ -1,0 +1,54 @@
+"""Groups the photos of one unknown animal into one proposal."""
+
+from uuid import UUID, uuid4
+
+import numpy as np
+
+from recognition.models import Embedding, Sighting, Status
+from recognition.vectors import packed, unpack
+from recognition.worker.matcher import Matcher, Probe, count_points, nearest
+
+NEIGHBORS = 60
+NEIGHBORS_VERIFIED = 16
+SAME_POINTS = 15  # above what a match needs, since one false link joins two whole proposals
+
+
+def companions(matcher: Matcher, sighting: Sighting, probe: Probe) -> set[UUID]:
+    """The proposals that hold a photo of this same animal."""
+    proposed = Embedding.objects.filter(
+        encoder=matcher.recognizer.encoder_id, crop__sighting__herd=sighting.herd_id, crop__sighting__status=Status.NEW
+    ).exclude(crop__sighting__media=sighting.media_id)
+    columns = proposed.values_list("id", "crop__sighting__group", packed("vector"))
+    if not (rows := list(nearest(columns, "vector", probe.vector, NEIGHBORS))):
+        return set()
+    embeddings, groups, stored = zip(*rows, strict=True)
+    similarity = matcher.whiten(unpack(stored)) @ matcher.whiten(probe.vector)
+    if not matcher.verifies:
+        return {groups[index] for index in np.flatnonzero(similarity >= matcher.scoring.same_stranger_at)}
+    found: set[UUID] = set()
+    tries = 0
+    for index in np.argsort(-similarity):
+        if groups[index] not in found and tries < NEIGHBORS_VERIFIED:
+            tries += 1
+            if count_points(probe.embedding_id, embeddings[index]) >= SAME_POINTS:
+                found.add(groups[index])
+    return found
+
+
+def join(sighting: Sighting, groups: set[UUID]) -> UUID:
+    """The sighting's proposal. A photo that links several makes them one, so the order of photos doesn't matter.
+
+    Two animals in one photo are never one proposal. The caller holds the recognizer's lock.
+    """
+    photos_of: dict[UUID | None, set[UUID]] = {}
+    for group, photo in Sighting.objects.filter(group__in=groups).order_by("created_at").values_list("group", "media"):
+        photos_of.setdefault(group, set()).add(photo)
+    photos, joined = {sighting.media_id}, []
+    for group, its_photos in photos_of.items():
+        if group and photos.isdisjoint(its_photos):
+            photos |= its_photos
+            joined.append(group)
+    if not joined:
+        return uuid4()
+    Sighting.objects.filter(group__in=joined[1:]).update(group=joined[0])
+    return joined[0]
