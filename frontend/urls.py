@@ -1,1 +1,35 @@
-urlpatterns = []
+from django.contrib.auth import views as auth
+from django.urls import include, path
+
+from frontend.views import accounts, animals, batches, herds, review
+
+herd_pages = [
+    path("", herds.home, name="home"),
+    path("settings/", herds.settings, name="herd-settings"),
+    path("members/<int:user_id>/", herds.change_member, name="member"),
+    path("upload/", batches.upload, name="upload"),
+    path("batches/", batches.batch_list, name="batches"),
+    path("batches/<uuid:batch_id>/", batches.batch, name="batch"),
+    path("batches/<uuid:batch_id>/run/", batches.run_again, name="run-batch"),
+    path("batches/<uuid:batch_id>/retry/", batches.retry, name="retry-batch"),
+    path("review/", review.queue, name="review"),
+    path("review/animals/", review.choose_animal, name="choose-animal"),
+    path("sightings/<uuid:sighting_id>/", review.sighting, name="sighting"),
+    path("sightings/<uuid:sighting_id>/decide/", review.decide, name="decide"),
+    path("animals/", animals.animal_list, name="animals"),
+    path("animals/new/", animals.edit, name="new-animal"),
+    path("animals/<uuid:animal_id>/", animals.animal, name="animal"),
+    path("animals/<uuid:animal_id>/edit/", animals.edit, name="edit-animal"),
+]
+
+urlpatterns = [
+    path("", herds.start, name="start"),
+    path("setup/<str:key>/", accounts.setup, name="setup"),
+    path("login/", accounts.Login.as_view(), name="login"),
+    path("logout/", auth.LogoutView.as_view(), name="logout"),
+    path("account/", accounts.account, name="account"),
+    path("account/password/", accounts.change_password, name="password"),
+    path("account/tokens/<int:token_id>/revoke/", accounts.revoke_token, name="revoke-token"),
+    path("herds/new/", herds.new_herd, name="new-herd"),
+    path("herds/<int:herd_id>/", include(herd_pages)),
+]

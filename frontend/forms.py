@@ -1,0 +1,103 @@
+from typing import Any
+from zoneinfo import available_timezones
+
+from django import forms
+from django.contrib.auth import password_validation
+from django.contrib.auth.forms import AuthenticationForm, UserCreationForm, UsernameField
+
+from herd import limits
+from herd.models import Herd, Role, Trait, User
+
+TIME_ZONES = sorted(available_timezones())
+
+
+class LoginForm(AuthenticationForm):
+    def clean_username(self) -> str:
+        """Phones capitalize the first letter, and no two accounts differ only by case."""
+        typed = self.cleaned_data["username"]
+        return User.objects.filter(username__iexact=typed).values_list("username", flat=True).first() or typed
+
+
+class OwnerForm(UserCreationForm):
+    class Meta:
+        model = User
+        fields = ["username"]
+        field_classes = {"username": UsernameField}
+        help_texts = {"username": ""}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["password1"].help_text = "At least 8 characters."
+        self.fields["password2"].help_text = ""
+
+
+class HerdForm(forms.ModelForm):
+    time_zone = forms.ChoiceField(
+        choices=[(name, name) for name in TIME_ZONES], help_text="Camera times are read as local to this zone."
+    )
+    traits = forms.MultipleChoiceField(
+        choices=Trait.choices,
+        widget=forms.CheckboxSelectMultiple,
+        label="Recognize by",
+        help_text="Muzzles are found in any photo. Faces and coats must be uploaded cropped.",
+    )
+
+    class Meta:
+        model = Herd
+        fields = ["name", "species", "time_zone", "traits"]
+
+
+class MemberForm(forms.Form):
+    username = UsernameField(max_length=150, validators=[User.username_validator])
+    password = forms.CharField(
+        required=False,
+        strip=False,
+        widget=forms.PasswordInput(attrs={"autocomplete": "new-password"}),
+        validators=[password_validation.validate_password],
+        help_text="Leave it empty for someone who has an account here already.",
+    )
+    role = forms.ChoiceField(choices=Role.choices, initial=Role.ANNOTATOR)
+
+
+class AnimalForm(forms.Form):
+    tag = forms.CharField(max_length=limits.TAG_LENGTH, help_text="A replaced tag stays on record.")
+    name = forms.CharField(max_length=100, required=False, help_text="Optional.")
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(max_length=100, label="What will use it")
+
+
+class RunForm(forms.Form):
+    trait = forms.ChoiceField(choices=Trait.choices)
+    cropped = forms.BooleanField(required=False)
+
+
+class IdsField(forms.Field):
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: Any) -> list[Any]:
+        return [forms.UUIDField().clean(each) for each in value or []]
+
+
+class DecisionForm(forms.Form):
+    """One of `animal`, `discard` or else `tag` says what was decided."""
+
+    shown = IdsField()
+    kept = IdsField(required=False)
+    animal = forms.UUIDField(required=False)
+    discard = forms.BooleanField(required=False)
+    tag = forms.CharField(required=False)
+    overrule = forms.BooleanField(required=False)
+
+
+class PlaceForm(forms.Form):
+    """Ids in a page's query string. A mangled one counts as absent."""
+
+    batch = forms.UUIDField(required=False)
+    animal = forms.UUIDField(required=False)
+    after = forms.UUIDField(required=False)
+
+    def id_of(self, name: str) -> Any:
+        self.is_valid()
+        return self.cleaned_data.get(name)

@@ -1,0 +1,83 @@
+from uuid import UUID
+
+from django.contrib import messages
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from frontend.forms import PlaceForm, RunForm
+from frontend.views.pages import herd_view, page_of, show
+from herd import limits
+from herd.models import Batch, Herd, Role, Trait
+from recognition import queue, results, review, uploads
+from recognition.models import Job
+
+KIND_LABELS = {
+    "named": "Named",
+    "unsure": "Unsure",
+    "new": "New",
+    "unusable": "Not usable",
+    "waiting": "Waiting",
+}
+
+
+@herd_view(Role.MANAGER)
+def upload(request: HttpRequest, herd: Herd) -> HttpResponse:
+    """The page only; its script sends the files to the API."""
+    place = PlaceForm(request.GET)
+    animal = herd.animals.filter(pk=place.id_of("animal")).first()
+    batch = herd.batches.filter(pk=place.id_of("batch")).first()
+    asked = "enroll" if animal else request.GET.get("purpose")
+    usual = Batch.Purpose.IDENTIFY if herd.animals.exists() else Batch.Purpose.ENROLL
+    purpose = batch.purpose if batch else asked if asked in Batch.Purpose.values else usual
+    context = {"animal": animal, "batch": batch, "purpose": purpose, "traits": Trait, "limits": limits}
+    return show(request, herd, "batches/upload.html", 200, **context)
+
+
+@herd_view(Role.VIEWER)
+def batch_list(request: HttpRequest, herd: Herd) -> HttpResponse:
+    batches = herd.batches.filter(is_single_call=False).select_related("created_by")
+    return show(request, herd, "batches/list.html", page=page_of(request, batches, 30))
+
+
+@herd_view(Role.VIEWER)
+def batch(request: HttpRequest, herd: Herd, batch_id: UUID) -> HttpResponse:
+    batch = get_object_or_404(herd.batches, pk=batch_id)
+    kind, counts = request.GET.get("show", ""), results.progress(batch)
+    items = batch.items.filter(results.file_kinds(batch).get(kind, Q())).select_related("media", "animal")
+    page = page_of(request, items, 36)
+    return show(
+        request,
+        herd,
+        "batches/batch.html",
+        batch=batch,
+        page=page,
+        files=results.file_results(page),
+        counts=counts,
+        finished=counts["files"] - counts["waiting"],
+        kind=kind,
+        kinds=[(name, label, counts[name]) for name, label in KIND_LABELS.items() if counts[name] or name == kind],
+        questions=review.questions(review.waiting(herd, batch)),
+        has_failures=herd.jobs.filter(item__batch=batch, state=Job.State.FAILED).exists(),
+        is_stalled=counts["waiting"] and queue.is_stalled(),
+        traits=Trait,
+    )
+
+
+@require_POST
+@herd_view(Role.MANAGER)
+def run_again(request: HttpRequest, herd: Herd, batch_id: UUID) -> HttpResponse:
+    batch, form = get_object_or_404(herd.batches, pk=batch_id), RunForm(request.POST)
+    if form.is_valid():
+        uploads.run_again(batch, **form.cleaned_data)
+    else:
+        messages.error(request, "Choose what to look at.")
+    return redirect("batch", herd.pk, batch.pk)
+
+
+@require_POST
+@herd_view(Role.MANAGER)
+def retry(request: HttpRequest, herd: Herd, batch_id: UUID) -> HttpResponse:
+    uploads.retry_failed(get_object_or_404(herd.batches, pk=batch_id))
+    return redirect("batch", herd.pk, batch_id)

@@ -1,0 +1,76 @@
+from django.contrib import messages
+from django.db.models import Exists, OuterRef
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from frontend.forms import HerdForm, MemberForm
+from frontend.views.pages import herd_view, last_herd, show, visitor
+from herd import access, accounts
+from herd.errors import Refused
+from herd.models import Herd, Role
+from recognition import queue, results
+from recognition.models import NAMED, Gallery
+
+
+def start(request: HttpRequest) -> HttpResponse:
+    herd = last_herd(request)
+    return redirect("home", herd.pk) if herd else show(request, None, "herds/none.html")
+
+
+@herd_view(Role.VIEWER)
+def home(request: HttpRequest, herd: Herd) -> HttpResponse:
+    working = queue.waiting_jobs().filter(herd=herd).count()
+    return show(
+        request,
+        herd,
+        "herds/home.html",
+        animal_count=herd.animals.count(),
+        without_photos=herd.animals.exclude(Exists(Gallery.objects.filter(animal=OuterRef("pk")))).count(),
+        working=working,
+        is_stalled=working and queue.is_stalled(),
+        batches=herd.batches.filter(is_single_call=False)[:4],
+        latest=results.detailed(herd.sightings.filter(status__in=NAMED))[:12],
+    )
+
+
+def new_herd(request: HttpRequest) -> HttpResponse:
+    access.require_owner(visitor(request))
+    herd = last_herd(request)
+    form = HerdForm(request.POST or None, initial={"time_zone": herd.time_zone if herd else "UTC"})
+    if form.is_valid():
+        return redirect("home", form.save().pk)
+    return show(request, herd, "form.html", form=form, title="New herd")
+
+
+@herd_view(Role.MANAGER)
+def settings(request: HttpRequest, herd: Herd) -> HttpResponse:
+    is_about_member = "username" in request.POST
+    # A copy, because a form writes even refused values to its instance.
+    form = HerdForm(None if is_about_member else request.POST or None, instance=Herd.objects.get(pk=herd.pk))
+    member_form = MemberForm(request.POST if is_about_member else None)
+    if form.is_valid():
+        form.save()
+        messages.success(request, "The settings are saved.")
+        return redirect("herd-settings", herd.pk)
+    if member_form.is_valid():
+        try:
+            messages.success(request, f"{accounts.add_member(herd, **member_form.cleaned_data)} is now a member.")
+            return redirect("herd-settings", herd.pk)
+        except Refused as refusal:
+            member_form.add_error(None, str(refusal))
+    members = herd.memberships.select_related("user").order_by("user__username")
+    return show(request, herd, "herds/settings.html", form=form, member_form=member_form, members=members, roles=Role)
+
+
+@require_POST
+@herd_view(Role.MANAGER)
+def change_member(request: HttpRequest, herd: Herd, user_id: int) -> HttpResponse:
+    membership = get_object_or_404(herd.memberships, user=user_id)
+    if "remove" in request.POST:
+        membership.delete()
+        messages.success(request, f"{membership.user} is no longer a member.")
+    elif (role := request.POST.get("role", "")) in Role.values:
+        accounts.set_role(herd, membership.user, role)
+        messages.success(request, f"{membership.user} now has the {role} role.")
+    return redirect("start") if membership.user == request.user else redirect("herd-settings", herd.pk)

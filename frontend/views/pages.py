@@ -1,0 +1,61 @@
+"""What every page shares: its herd, the visitor's role in it, and the navigation."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, cast
+
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
+
+from herd import access
+from herd.models import Herd, Role, User
+from recognition import review
+
+View = Callable[..., HttpResponse]
+LAST_HERD = "herd"
+
+
+def visitor(request: HttpRequest) -> User:
+    return cast(User, request.user)
+
+
+def herd_view(role: str) -> Callable[[View], View]:
+    """Hands the view its herd, if the visitor has that role there. To outsiders the herd doesn't exist."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def checked(request: HttpRequest, herd_id: int, **kwargs: Any) -> HttpResponse:
+            herd = get_object_or_404(access.herds_of(visitor(request)), pk=herd_id)
+            access.require(visitor(request), herd, role)
+            if request.session.get(LAST_HERD) != herd.pk:
+                request.session[LAST_HERD] = herd.pk
+            with timezone.override(herd.zone):
+                return view(request, herd, **kwargs)
+
+        return checked
+
+    return decorate
+
+
+def last_herd(request: HttpRequest) -> Herd | None:
+    herds = access.herds_of(visitor(request))
+    return herds.filter(pk=request.session.get(LAST_HERD, 0)).first() or herds.first()
+
+
+def show(request: HttpRequest, herd: Herd | None, template: str, status: int = 200, **context: Any) -> HttpResponse:
+    role = access.role_in(herd, visitor(request)) if herd else None
+    navigation = {
+        "herd": herd,
+        "herds": access.herds_of(visitor(request)),
+        "can_review": access.allows(role, Role.ANNOTATOR),
+        "can_manage": access.allows(role, Role.MANAGER),
+        "to_review": herd and review.questions(review.waiting(herd)),
+    }
+    return render(request, template, navigation | context, status=status)
+
+
+def page_of(request: HttpRequest, records: QuerySet, size: int) -> Page:
+    return Paginator(records, size).get_page(request.GET.get("page"))

@@ -1,0 +1,136 @@
+from collections import defaultdict
+from uuid import UUID
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from frontend.forms import DecisionForm, PlaceForm
+from frontend.views.pages import herd_view, show, visitor
+from herd import animals
+from herd.errors import Conflict, Refused
+from herd.models import Animal, Batch, Herd, Role
+from recognition import decisions, results, review
+from recognition.models import SETTLED_BY_PERSON, Sighting, Status
+
+PHOTOS_SHOWN = 100
+ANIMALS_OFFERED = 12
+
+
+@herd_view(Role.ANNOTATOR)
+def queue(request: HttpRequest, herd: Herd) -> HttpResponse:
+    batch = _batch(request, herd)
+    last = herd.sightings.filter(pk=PlaceForm(request.GET).id_of("after")).first()
+    if sighting := review.next_after(review.waiting(herd, batch), last):
+        return _show_sighting(request, herd, sighting, in_queue=True)
+    return show(request, herd, "review/empty.html", batch=batch)
+
+
+@herd_view(Role.VIEWER)
+def sighting(request: HttpRequest, herd: Herd, sighting_id: UUID) -> HttpResponse:
+    return _show_sighting(request, herd, get_object_or_404(herd.sightings, pk=sighting_id), in_queue=False)
+
+
+@herd_view(Role.ANNOTATOR)
+def choose_animal(request: HttpRequest, herd: Herd) -> HttpResponse:
+    text = request.GET.get("q", "").strip()
+    found = list(animals.search(herd.animals.all(), text)[:ANIMALS_OFFERED]) if text else []
+    return render(request, "review/offers.html", {"offers": found, "covers": review.covers(found), "text": text})
+
+
+@require_POST
+@herd_view(Role.ANNOTATOR)
+def decide(request: HttpRequest, herd: Herd, sighting_id: UUID) -> HttpResponse:
+    sighting, form = get_object_or_404(herd.sightings, pk=sighting_id), DecisionForm(request.POST)
+    if not form.is_valid():
+        return HttpResponseBadRequest("The form was incomplete. Go back and reload the page.")
+    in_queue = "in_queue" in request.POST
+    try:
+        messages.success(request, _carry_out(request, herd, form.cleaned_data))
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+        existing = refusal.animal if isinstance(refusal, animals.TagTaken) else None
+        if existing or not isinstance(refusal, Conflict):
+            left_out = set(form.cleaned_data["shown"]) - set(form.cleaned_data["kept"])
+            return _show_sighting(request, herd, sighting, in_queue, existing, left_out)
+    if in_queue:
+        return redirect(_next_url(request, herd, sighting))
+    return redirect("sighting", herd.pk, sighting.pk)
+
+
+@transaction.atomic
+def _carry_out(request: HttpRequest, herd: Herd, given: dict) -> str:
+    shown, by, overrule = list(herd.sightings.filter(pk__in=given["shown"])), visitor(request), given["overrule"]
+    if not (kept := [sighting for sighting in shown if sighting.pk in given["kept"]]):
+        raise Refused("Tick at least one photo.")
+    photos = "1 photo" if len(kept) == 1 else f"{len(kept)} photos"
+    if given["discard"]:
+        decisions.discard(kept, by, overrule)
+        return f"Discarded {photos}."
+    if left_out := [sighting for sighting in shown if sighting not in kept]:
+        decisions.set_aside(left_out, by)
+    if given["animal"]:
+        made = decisions.confirm(kept, get_object_or_404(herd.animals, pk=given["animal"]), by, overrule)
+        return f"Confirmed {photos} as {made[0].tag}."
+    return f"Registered {decisions.register(kept, given['tag'], '', by, overrule)[0].tag} with {photos}."
+
+
+def _show_sighting(
+    request: HttpRequest,
+    herd: Herd,
+    sighting: Sighting,
+    in_queue: bool,
+    existing: Animal | None = None,
+    left_out: set[UUID] | None = None,
+) -> HttpResponse:
+    sighting = results.with_decisions(herd.sightings.all()).get(pk=sighting.pk)
+    photos = list(results.detailed(review.proposal_of(sighting))[:PHOTOS_SHOWN])
+    candidates = _candidates(photos, sighting.filed_under)
+    attachable = []
+    if sighting.status == Status.NEW:
+        attachable = list(review.without_gallery(herd, sighting.trait)[: ANIMALS_OFFERED + 1])
+    offers, batch = [existing] if existing else [], _batch(request, herd)
+    return show(
+        request,
+        herd,
+        "review/sighting.html",
+        sighting=sighting,
+        photos=photos,
+        boxed=[sighting],
+        left_out=left_out or set(),
+        candidates=candidates,
+        references=review.references([animal for animal, _ in candidates], sighting.trait, each=3),
+        attachable=attachable[:ANIMALS_OFFERED],
+        has_more_attachable=len(attachable) > ANIMALS_OFFERED,
+        offers=offers,
+        covers=review.covers(attachable + offers),
+        is_settled=sighting.status in SETTLED_BY_PERSON,
+        in_queue=in_queue,
+        batch=batch,
+        questions=in_queue and review.questions(review.waiting(herd, batch)),
+        skip_url=_next_url(request, herd, sighting),
+    )
+
+
+def _candidates(photos: list[Sighting], filed_under: Animal | None) -> list[results.Candidate]:
+    """Averaged over a proposal's photos. The animal that a photo was enrolled as is always among them."""
+    confidence: dict[Animal, float] = defaultdict(float)
+    for candidates in results.candidates_of(photos).values():
+        for animal, chance in candidates:
+            confidence[animal] += chance / len(photos)
+    best = sorted(confidence, key=lambda animal: -confidence[animal])[:5]
+    if filed_under and filed_under not in best:
+        best = [*best[:1], filed_under, *best[1:4]]
+    return [results.Candidate(animal, confidence[animal]) for animal in best]
+
+
+def _batch(request: HttpRequest, herd: Herd) -> Batch | None:
+    return herd.batches.filter(pk=PlaceForm(request.GET).id_of("batch")).first()
+
+
+def _next_url(request: HttpRequest, herd: Herd, sighting: Sighting) -> str:
+    batch = PlaceForm(request.GET).id_of("batch")
+    return reverse("review", args=[herd.pk], query={"after": sighting.pk} | ({"batch": batch} if batch else {}))
