@@ -36,6 +36,19 @@ def set_role(herd: Herd, user: User, role: str) -> None:
     Membership.objects.update_or_create(herd=herd, user=user, defaults={"role": role})
 
 
+@transaction.atomic
+def add_member(herd: Herd, username: str, password: str, role: str) -> User:
+    """With a password this makes the account. Without one, the account must exist."""
+    user = User.objects.filter(username__iexact=username).first()
+    if user and password:
+        raise Refused(f"{user} has an account already. Leave the password empty to add them.")
+    if not user and not password:
+        raise Refused(f"{username} has no account yet. Give them a password.")
+    user = user or User.objects.create_user(username, password=password)
+    set_role(herd, user, role)
+    return user
+
+
 def api_manager(herd: Herd, name: str) -> User:
     """A manager who has tokens and no password."""
     user = User.objects.filter(username__iexact=name).first()

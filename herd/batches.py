@@ -56,7 +56,7 @@ def add_refusal(batch: Batch, path: str, reason: str) -> BatchItem:
 
 def _add(batch: Batch, already_here: bool, **fields: object) -> BatchItem:
     locked = Batch.objects.select_for_update(no_key=True).get(pk=batch.pk)
-    item, is_new = batch.items.get_or_create(**fields, defaults={"already_here": already_here})  # type: ignore[arg-type]
+    item, is_new = batch.items.get_or_create(**fields, defaults={"already_here": already_here})
     if is_new:
         if locked.file_count >= limits.FILES_PER_BATCH:
             raise Refused(f"A batch holds at most {limits.FILES_PER_BATCH:,} files. Start another.")
@@ -76,7 +76,7 @@ def _store(herd: Herd, path: str, file: IO[bytes]) -> tuple[Media, bool]:
     file.seek(0)
     facts = photos.describe(file, herd.zone)
     file.seek(0)
-    sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
     media, is_new = Media.objects.get_or_create(herd=herd, sha256=sha256, defaults=vars(facts))
     if not media.original.exists():
         file.seek(0)

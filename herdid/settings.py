@@ -54,7 +54,8 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-            ]
+            ],
+            "builtins": ["django.templatetags.static", "frontend.templatetags.herdid"],
         },
     }
 ]
@@ -71,8 +72,7 @@ LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "start"
 
 TIME_ZONE = "UTC"
-USE_I18N = False
-DATETIME_FORMAT = "j M Y, H:i"
+FORMAT_MODULE_PATH = "frontend.formats"
 
 STATIC_URL = "static/"
 WHITENOISE_USE_FINDERS = True  # no collectstatic step for users

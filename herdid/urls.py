@@ -12,7 +12,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
 
 
 urlpatterns = [
-    path("healthz", healthz),
+    path("healthz", healthz, name="healthz"),
     path("api/v1/", include("recognition.api.urls")),
     path("", include("frontend.urls")),
 ]

@@ -5,11 +5,12 @@ from pathlib import Path
 from PIL import Image
 
 from herd import files, photos
-from herd.models import Media
+from herd.models import Media, Trait
 from recognition.models import Crop
-from recognition.vision.boxes import Box
+from recognition.vision.boxes import WHOLE, Box
 
 CROP_PIXELS = 448
+PORTRAIT_PIXELS = 360
 ENOUGH_PIXELS = 224
 
 
@@ -21,6 +22,16 @@ def cut(media: Media, box: Box, decoded: Image.Image | None = None) -> Image.Ima
     if decoded is None or max(decoded.size) < needed:
         decoded = photos.decode(media.original, max(needed, files.PREVIEW_PIXELS))
     return box.cut_from(decoded)
+
+
+def portrait(crop: Crop) -> Path:
+    """The box with its surroundings: a farmer knows the face around a muzzle, not the muzzle."""
+    path = crop.sighting.media.file("portraits", f"{crop.pk}.jpeg")
+    if not path.exists():
+        window = crop.box.grown(2.4 if crop.sighting.trait == Trait.MUZZLE else 1.2).clipped_to(WHOLE)
+        with Image.open(files.preview(crop.sighting.media)) as preview:
+            files.save_picture(window.cut_from(preview), path, PORTRAIT_PIXELS)
+    return path
 
 
 def crop_picture(crop: Crop, image: Image.Image | None = None) -> Path:

@@ -1,4 +1,4 @@
-"""What work is waiting, and waking a worker for it. Messages only say "look at this herd", so losing one is harmless."""
+"""What work is waiting, and waking a worker for it. A message only names a herd, so losing one is harmless."""
 
 import logging
 from datetime import timedelta

@@ -1,11 +1,10 @@
 """Reading what recognition found, in the forms that pages, API and commands share."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Exists, OuterRef, Prefetch, Q, QuerySet
+from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 
 from herd.models import Animal, Batch, BatchItem
 from recognition.models import Decision, Job, Sighting, Status
@@ -131,10 +130,6 @@ def progress(batch: Batch) -> dict[str, int]:
     """How many files there are of each kind."""
     kinds = {"files": Q(), **file_kinds(batch)}
     return {kind: batch.items.filter(condition).count() for kind, condition in kinds.items()}
-
-
-def job_states(batch: Batch) -> Counter[str]:
-    return Counter(dict(Job.objects.filter(item__batch=batch).order_by().values_list("state").annotate(Count("pk"))))
 
 
 def with_decisions(sightings: QuerySet[Sighting]) -> QuerySet[Sighting]:

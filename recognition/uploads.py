@@ -87,7 +87,7 @@ def identify_now(
 def _add_jobs(batch: Batch, items: list[BatchItem], traits: list[str], cropped: bool) -> None:
     priority = Job.Priority.CALLER_WAITS if batch.is_single_call else Job.Priority[batch.purpose.upper()]
     shared = {"herd_id": batch.herd_id, "cropped": cropped, "priority": priority}
-    jobs = [Job(item=item, media_id=item.media_id, trait=trait, **shared) for item in items for trait in traits]  # type: ignore[misc]
+    jobs = [Job(item=item, media_id=item.media_id, trait=trait, **shared) for item in items for trait in traits]
     Job.objects.bulk_create(jobs, ignore_conflicts=True, batch_size=1000)
     queue.wake(batch.herd_id)
 

@@ -20,7 +20,7 @@ def muzzle_photo(animal: int, shot: int, taken_at: datetime | None = None, blur:
     """A cropped JPEG. Each shot has its own angle, distance, light and noise."""
     rng = np.random.default_rng([animal, shot])
     pose = cv2.getRotationMatrix2D((SIDE / 2, SIDE / 2), rng.uniform(-12, 12), rng.uniform(0.98, 1.15))
-    pose[:, 2] += rng.uniform(-14, 14, 2)
+    pose[:, 2] = pose[:, 2] + rng.uniform(-14, 14, 2)
     pixels = cv2.warpAffine(_muzzle(animal), pose, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE)
     light = rng.uniform(0.85, 1.1) + 0.08 * _clouds(rng, 3)
     pixels = cv2.GaussianBlur(pixels * light[..., None], (0, 0), blur) + rng.normal(0, 1, (SIDE, SIDE, 1))

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from herd.models import Herd
 
 TEND_SECONDS = 2
+MOST_RESTARTS = 5
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 logger = logging.getLogger(__name__)
 
@@ -23,6 +24,7 @@ logger = logging.getLogger(__name__)
 class Runtime:
     def __init__(self, installation: Installation) -> None:
         self.installation = installation
+        self._was_stalled = False
 
     def herd(self, name: str | None) -> "Herd":
         from herd.herds import only_herd
@@ -38,23 +40,34 @@ class Runtime:
         """Meanwhile restarts services that died, and wakes the worker for work whose message was lost."""
         from django.db import OperationalError, connection
 
-        from recognition import queue
-
-        tended_at = 0.0
+        tended_at, failures = 0.0, 0
         while True:
             try:
                 if time.monotonic() - tended_at > TEND_SECONDS:
                     tended_at = time.monotonic()
-                    self.installation.revive()
-                    for herd_id in queue.herds_with_work():
-                        queue.wake(herd_id)
+                    self._tend()
+                    failures = 0
                 if is_done():
                     return
             except OperationalError as error:
                 logger.warning("Waiting for the database: %s", error)
                 connection.close()
                 time.sleep(1)
+            except ServiceError:  # such as PostgreSQL, until the children of its killed server have left
+                if (failures := failures + 1) == MOST_RESTARTS:
+                    raise
             time.sleep(pause)
+
+    def _tend(self) -> None:
+        from recognition import queue
+
+        self.installation.revive()
+        for herd_id in queue.herds_with_work():
+            queue.wake(herd_id)
+        is_stalled = queue.is_stalled()
+        if is_stalled and not self._was_stalled:
+            logger.warning("No photo has been finished for two minutes. See %s", programs.worker().log)
+        self._was_stalled = is_stalled
 
 
 @contextmanager

@@ -33,15 +33,15 @@ def serve(runtime: Runtime, host: str, port: int, open_browser: bool) -> None:
                     queue.wake(herd.pk)  # the worker loads torch now, not at the first photo
                 runtime.wait_until(lambda: False, pause=1)
         finally:
-            click.echo("Stopping.", err=True)
             web.stop()
 
 
 def _announce(site: str, open_browser: bool) -> None:
-    click.echo(f"HerdID is running at {site}/ with its data in {paths.data_dir()}. Ctrl+C stops it.")
+    message = f"HerdID is running at {site}/ with its data in {paths.data_dir()}. Ctrl+C stops it."
     if key := accounts.setup_key():
         site += reverse("setup", args=[key])
-        click.echo(f"Make the first account with this one-time link:\n\n    {site}\n")
+        message += f"\nMake the first account with this one-time link:\n\n    {site}\n"
+    click.echo(message)
     # Without a screen, Python would start a text browser in this terminal.
     if open_browser and (os.uname().sysname == "Darwin" or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)):
         webbrowser.open(site)

@@ -26,7 +26,7 @@ class WhateverIsAccepted(BaseContentNegotiation):
 
 class MediaViewSet(ScopedViewSet):
     queryset = Media.objects.all()
-    content_negotiation_class = WhateverIsAccepted  # type: ignore[assignment]
+    content_negotiation_class = WhateverIsAccepted
 
     @_RETURNS_JPEG
     @action(detail=True)
@@ -44,13 +44,19 @@ class MediaViewSet(ScopedViewSet):
 class CropViewSet(ScopedViewSet):
     queryset = Crop.objects.select_related("sighting__media")
     herd_field = "sighting__herd"
-    content_negotiation_class = WhateverIsAccepted  # type: ignore[assignment]
+    content_negotiation_class = WhateverIsAccepted
 
     @_RETURNS_JPEG
     @action(detail=True)
     def picture(self, request: Request, pk: str) -> FileResponse:
         """What is inside a sighting's box."""
         return _send(pictures.crop_picture(self.get_object()))
+
+    @_RETURNS_JPEG
+    @action(detail=True)
+    def portrait(self, request: Request, pk: str) -> FileResponse:
+        """The box with its surroundings."""
+        return _send(pictures.portrait(self.get_object()))
 
 
 def _send(path: Path, as_attachment: bool = False) -> FileResponse:

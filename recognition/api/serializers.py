@@ -1,6 +1,6 @@
 """The shapes of recognition's replies."""
 
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import Manager
 from drf_spectacular.utils import extend_schema_field
@@ -40,7 +40,7 @@ class SightingListSerializer(serializers.ListSerializer):
     def to_representation(self, data: Any) -> list[Any]:
         """Looks up a whole page's candidates in one query."""
         sightings = list(data.all() if isinstance(data, Manager) else data)
-        known = self.context.setdefault("candidates", {})
+        known = cast(dict, self.context).setdefault("candidates", {})
         known.update(results.candidates_of([sighting for sighting in sightings if sighting not in known]))
         return super().to_representation(sightings)
 

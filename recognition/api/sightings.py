@@ -1,4 +1,5 @@
 from typing import Any
+from uuid import UUID
 
 import django_filters as filters
 from django.db.models import QuerySet
@@ -28,7 +29,7 @@ class SightingFilter(filters.FilterSet):
     seen_after = filters.IsoDateTimeFilter("seen_at", "gte")
     seen_before = filters.IsoDateTimeFilter("seen_at", "lt")
 
-    def in_batch(self, queryset: QuerySet[Sighting], _name: str, batch: str) -> QuerySet[Sighting]:
+    def in_batch(self, queryset: QuerySet[Sighting], _name: str, batch: UUID) -> QuerySet[Sighting]:
         return queryset.filter(media__in=BatchItem.objects.filter(batch=batch).values("media"))
 
 

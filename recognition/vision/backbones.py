@@ -53,7 +53,8 @@ def weights_file(name: str, folder: Path) -> Path:
 
 @cache
 def _network(name: str, folder: Path) -> Any:
-    network = timm.create_model(name, num_classes=0, **({"dynamic_img_size": True} if name == DINO else {}))
+    options: dict[str, Any] = {"dynamic_img_size": True} if name == DINO else {}
+    network = timm.create_model(name, num_classes=0, **options)
     weights = load_file(weights_file(name, folder))
     network.load_state_dict({key: weights[key] for key in network.state_dict()})
     return network.eval().to(device(), precision(), memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -10,14 +10,21 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp
 
 from recognition.vision import Floats, unit
-from recognition.vision.matching import STRANGER_SHARE, Evidence, Scoring, confidences, gather, log_prior
+from recognition.vision.matching import (
+    ENOUGH_ANIMALS,
+    STRANGER_SHARE,
+    Evidence,
+    Scoring,
+    confidences,
+    gather,
+    log_prior,
+)
 from recognition.vision.whitening import Whitening
 
 FOLDS = 3
 TRIALS_PER_FOLD = 300
 VERIFIED_TRIALS_PER_FOLD = 40  # each costs dozens of keypoint comparisons
 ENOUGH_TRIALS = 30
-ENOUGH_ANIMALS = 5
 STRANGER_MARGIN = 0.1  # the whitening has not seen strangers, so it leaves them more alike than members
 PRIOR_SPREAD = np.array([1.0, 0.3, 1.0])  # how far the weights are expected to lie from the shipped ones
 REFERENCES_VERIFIED = 3

@@ -55,7 +55,8 @@ def _from_afar(photo: Labeled, others: Sequence[Labeled], pixels: int, rng: rand
     """A grid of small views, so that a tile's edges say nothing about whether it holds an object."""
     across = rng.choice([2, 2, 3, 4])
     tile = pixels // across
-    canvas, boxes = Image.new("RGB", (pixels, pixels)), []
+    canvas = Image.new("RGB", (pixels, pixels))
+    boxes: list[Box] = []
     for index in rng.sample(range(across**2), across**2):
         source = rng.choice(others) if boxes else photo
         is_shown = not boxes or rng.random() < 0.25

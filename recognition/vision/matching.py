@@ -14,6 +14,7 @@ CLEAR_POINTS = 30
 CHANCE_POINTS = 5  # unrelated muzzles often share this many
 MATCH_POINTS = 12  # and hardly ever this many
 STRANGER_SHARE = 0.3  # of photos, assumed
+ENOUGH_ANIMALS = 5  # to tell standing out from chance
 OVERWHELMING = 0.9995
 
 
@@ -88,6 +89,8 @@ def outcome(evidence: Evidence, chances: Floats, scoring: Scoring, is_untested_g
     best = int(chances.argmax())
     if evidence.points is not None and (evidence.points >= CLEAR_POINTS).sum() > 1:
         return "unsure", "It matches two animals. They may be one animal registered twice."
+    if evidence.points is None and len(chances) < ENOUGH_ANIMALS:
+        return "unsure", f"Automatic matching by this trait begins once {ENOUGH_ANIMALS} animals have photos."
     if scoring.ages and is_untested_gap and chances[best] < OVERWHELMING:
         return "unsure", "The reference photos are from one visit. Confirm photos from other days to improve this."
     if chances[best] >= scoring.match_at and (evidence.points is None or evidence.points[best] >= MATCH_POINTS):

@@ -1,0 +1,98 @@
+"""An installation of its own, run through the real `herdid` command."""
+
+import json
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import requests
+
+from herdid.commands.drawing import muzzle_photo
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.1)
+    return value
+
+
+def write_photos(folder, photos):
+    """`photos` maps a path to a drawn animal's number and shot."""
+    for path, drawn in photos.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(muzzle_photo(*drawn))
+    return folder
+
+
+class Site:
+    def __init__(self, data_dir):
+        self.data_dir = data_dir
+        inherited = {name: value for name, value in os.environ.items() if name not in ("DATABASE_URL", "REDIS_URL")}
+        self.env = inherited | {"HERDID_DATA_DIR": str(data_dir)}
+        self.program = Path(sys.executable).with_name("herdid")
+        self.server = None
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        if self.server and self.server.poll() is None:
+            self.stop()
+        for process in self.processes():
+            process.kill()
+
+    def run(self, *args, status=0):
+        done = subprocess.run(
+            [self.program, *map(str, args)], env=self.env, capture_output=True, text=True, timeout=600
+        )
+        assert done.returncode == status, done.stderr
+        return done
+
+    def identify(self, *args):
+        return [json.loads(line) for line in self.run("identify", *args, "--json").stdout.splitlines()]
+
+    def serve(self):
+        """Returns the link that makes the first account, if one is printed."""
+        output = self.data_dir.with_name("serve.out")
+        with output.open("w") as file:
+            command = [self.program, "serve", "--port", str(self.port)]
+            self.server = subprocess.Popen(command, env=self.env, stdout=file, stderr=file)
+        wait_for(lambda: "is running" in output.read_text() or self.server.poll() is not None)
+        assert self.server.poll() is None, output.read_text()
+        wait_for(self.is_healthy)
+        link = re.search(r"http\S+/setup/\S+", output.read_text())
+        return link and link[0]
+
+    def stop(self):
+        self.server.send_signal(signal.SIGINT)
+        return self.server.wait(60)
+
+    def is_healthy(self):
+        try:
+            return requests.get(f"{self.url}/healthz", timeout=10).status_code == 200
+        except requests.ConnectionError:
+            return False
+
+    def api(self):
+        session = requests.Session()
+        session.headers["Authorization"] = f"Bearer {self.run('token', 'tests').stdout.strip()}"
+        return session
+
+    def pid(self, service):
+        return int((self.data_dir / "run" / f"{service}.pid").read_text().split()[0])
+
+    def processes(self):
+        """All that run inside the data folder or a socket folder of it."""
+        places = (str(self.data_dir), str((self.data_dir / "run" / "sockets").resolve()))
+        return [process for process in psutil.process_iter(["cwd"]) if (process.info["cwd"] or "").startswith(places)]

@@ -1,0 +1,52 @@
+import io
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageOps
+
+from herdid import paths
+from herdid.commands.drawing import muzzle_photo
+from recognition.vision import encoder, keypoints, matching, quality
+from recognition.vision.boxes import Box
+from recognition.vision.specs import ENCODERS
+
+AWKWARD = [Image.new("RGB", size, "gray") for size in [(1, 1), (3, 900), (900, 2)]]
+edges = st.lists(st.integers(0, 100), min_size=2, max_size=2, unique=True).map(sorted)
+boxes = st.builds(lambda x, y: Box(x[0] / 100, y[0] / 100, x[1] / 100, y[1] / 100), edges, edges)
+
+
+def muzzle(animal, shot):
+    return Image.open(io.BytesIO(muzzle_photo(animal, shot)))
+
+
+def points(first, second):
+    return keypoints.agreeing_points(*(keypoints.Keypoints.from_bytes(keypoints.extract(c)) for c in (first, second)))
+
+
+@pytest.mark.parametrize("change", [lambda crop: crop, lambda crop: crop.rotate(90), ImageOps.mirror])
+def test_a_muzzle_verifies_turned_or_mirrored_and_another_does_not(change):
+    assert points(change(muzzle(1, 0)), muzzle(1, 1)) >= matching.CLEAR_POINTS
+    assert points(change(muzzle(2, 0)), muzzle(1, 1)) < matching.MATCH_POINTS
+
+
+@pytest.mark.parametrize("crop", AWKWARD)
+def test_a_featureless_crop_is_flawed_and_matches_nothing(crop):
+    assert quality.assess(crop, "muzzle").flaw
+    assert points(crop, muzzle(1, 0)) == 0
+
+
+@pytest.mark.parametrize("spec", ENCODERS.values(), ids=ENCODERS)
+def test_every_encoder_gives_indexable_unit_vectors_whatever_else_is_in_the_batch(spec):
+    vectors = encoder.embed(spec, [muzzle(1, 0), *AWKWARD], paths.weights_dir())
+    assert vectors.shape[1] <= 4000
+    assert np.linalg.norm(vectors, axis=1) == pytest.approx(1, abs=1e-3)
+    assert encoder.embed(spec, [muzzle(1, 0)], paths.weights_dir())[0] @ vectors[0] > 0.99
+
+
+@given(boxes, boxes)
+def test_box_geometry(box, window):
+    assert box.seen_through(window).placed_in(window) == pytest.approx(box)
+    assert 0 <= box.iou(window) == pytest.approx(window.iou(box))
+    assert min(box.cut_from(Image.new("RGB", (7, 5))).size) >= 1

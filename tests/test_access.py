@@ -1,0 +1,107 @@
+"""Walks every route as every kind of visitor. A new route fails here until it is given a role."""
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import transaction
+from django.test import Client
+from django.urls import get_resolver, reverse
+
+from herd.models import Herd, Role
+from herdid.commands.drawing import muzzle_photo
+from recognition import uploads
+
+OPEN_TO_ALL = {"healthz", "login", "setup"}
+ABOUT_THE_VISITOR = {"start", "logout", "account", "password", "revoke-token", "api-reference", "api-schema"}
+VISITORS = ["stranger", "outsider", *Role.values, "owner"]
+
+
+def routes(farm, member):
+    """Name, arguments, method, body, and the least visitor who may."""
+    (animal,) = farm.enroll(1)
+    (seen,) = farm.identify((8, 0))
+    herd, batch, decision = farm.herd.pk, farm.herd.batches.first().pk, seen.decisions.get().pk
+    media, crop = seen.media_id, seen.crop.pk
+
+    def file():
+        return {"file": SimpleUploadedFile("a.jpg", muzzle_photo(1, 3)), "herd": herd}
+
+    reads = {
+        "viewer": [
+            *[(name, [herd]) for name in ("home", "batches", "animals", "herd-detail")],
+            ("batch", [herd, batch]),
+            ("sighting", [herd, seen.pk]),
+            ("animal", [herd, animal.pk]),
+            *[(name, [animal.pk]) for name in ("animal-detail", "animal-history")],
+            *[(name, [batch]) for name in ("batch-detail", "batch-files")],
+            ("sighting-detail", [seen.pk]),
+            ("decision-detail", [decision]),
+            *[(name, [media]) for name in ("media-preview", "media-original")],
+            *[(name, [crop]) for name in ("crop-picture", "crop-portrait")],
+        ],
+        "annotator": [("review", [herd]), ("choose-animal", [herd])],
+        "manager": [
+            *[(name, [herd]) for name in ("herd-settings", "upload", "new-animal")],
+            ("edit-animal", [herd, animal.pk]),
+        ],
+        "owner": [("new-herd", [])],
+    }
+    writes = {
+        "annotator": [
+            ("decide", [herd, seen.pk], "post", {"shown": seen.pk, "kept": seen.pk, "discard": "on"}),
+            ("decision-list", [], "post", {"sighting": seen.pk, "action": "discard"}),
+            ("animal-list", [], "post", {"herd": herd, "tag": "2"}),
+        ],
+        "manager": [
+            ("member", [herd, member(Role.VIEWER).pk], "post", {"role": "annotator"}),
+            ("run-batch", [herd, batch], "post", {"trait": "face"}),
+            ("retry-batch", [herd, batch], "post", {}),
+            ("herd-detail", [herd], "patch", {"name": "Renamed"}),
+            ("animal-detail", [animal.pk], "patch", {"tag": "3"}),
+            ("batch-list", [], "post", {"herd": herd, "purpose": "identify"}),
+            ("batch-files", [batch], "post", file),
+            ("batch-run", [batch], "post", {"trait": "face"}),
+            ("batch-retry", [batch], "post", {}),
+            ("api-identify", [], "post", file),
+        ],
+        "owner": [("herd-list", [], "post", {"name": "New"})],
+    }
+    listed = [(*route, "get", {}, least) for least, some in reads.items() for route in some]
+    return listed + [(*route, least) for least, some in writes.items() for route in some]
+
+
+@pytest.fixture
+def clients(member, browser_of, django_user_model):
+    return {
+        "stranger": Client(),
+        "outsider": browser_of(member(Role.MANAGER, Herd.objects.create(name="Elsewhere"))),
+        **{role: browser_of(member(role)) for role in Role.values},
+        "owner": browser_of(django_user_model.objects.create(username="owner", is_superuser=True)),
+    }
+
+
+def test_each_route_admits_its_role_and_those_above(farm, member, clients, monkeypatch):
+    monkeypatch.setattr(uploads, "CALLER_WAITS_SECONDS", 0)
+    table = routes(farm, member)
+    names = {name for name in get_resolver().reverse_dict if isinstance(name, str)}
+    assert names - OPEN_TO_ALL - ABOUT_THE_VISITOR - {"sighting-list"} == {route[0] for route in table}
+
+    for name, arguments, method, body, least in table:
+        for visitor in VISITORS:
+            with transaction.atomic():
+                options = {"content_type": "application/json"} if method == "patch" else {}
+                send = getattr(clients[visitor], method)
+                reply = send(reverse(name, args=arguments), body() if callable(body) else body, **options)
+                transaction.set_rollback(True)
+            was_admitted = reply.status_code < 400 and not reply.get("Location", "").startswith("/login/")
+            assert reply.status_code < 500
+            assert was_admitted == (VISITORS.index(visitor) >= VISITORS.index(least)), (name, method, visitor)
+
+
+@pytest.mark.parametrize("name", ["animal-list", "batch-list", "sighting-list", "decision-list", "herd-list"])
+def test_lists_hold_nothing_of_other_herds(farm, clients, name):
+    farm.enroll(1)
+    own = {record["id"] for record in clients["viewer"].get(reverse(name)).json()["results"]}
+    others = {record["id"] for record in clients["outsider"].get(reverse(name)).json()["results"]}
+    assert own
+    assert own.isdisjoint(others)
+    assert clients["stranger"].get(reverse(name)).status_code == 401
