@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 SMALLEST_SIDE = {"muzzle": 48, "face": 32, "body": 16}
-LEAST_SHARPNESS = {"muzzle": 0.12, "face": 0.05, "body": 0.05}
+LEAST_SHARPNESS = {"muzzle": 0.2, "face": 0.05, "body": 0.05}
 LEAST_CONTRAST = 10  # gray levels between the darkest and the brightest parts
 PIXELS = 128
 
