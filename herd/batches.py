@@ -72,11 +72,13 @@ def _store(herd: Herd, path: str, file: IO[bytes]) -> tuple[Media, bool]:
     if PurePosixPath(path).suffix.lower() in _VIDEO_SUFFIXES:
         raise Refused("This is a video. HerdID reads photos only.")
     if size > limits.FILE_BYTES:
-        raise Refused(photos.TOO_LARGE)
+        raise Refused(limits.too_large())
     file.seek(0)
     facts = photos.describe(file, herd.zone)
     file.seek(0)
     sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
+    if exported := herd.media.filter(exported_sha256=sha256).first():
+        return exported, False
     media, is_new = Media.objects.get_or_create(herd=herd, sha256=sha256, defaults=vars(facts))
     if not media.original.exists():
         file.seek(0)

@@ -13,6 +13,7 @@ from herd import photos
 from herd.models import Media
 
 PREVIEW_PIXELS = 960
+LARGE_PIXELS = 3000
 
 
 @contextmanager
@@ -43,7 +44,15 @@ def save_picture(image: Image.Image, path: Path, long_side: int) -> None:
 
 
 def preview(media: Media, decoded: Image.Image | None = None) -> Path:
-    path = media.file("previews", "jpeg")
+    return _picture(media, "previews", PREVIEW_PIXELS, decoded)
+
+
+def large(media: Media) -> Path:
+    return _picture(media, "large", LARGE_PIXELS)
+
+
+def _picture(media: Media, folder: str, long_side: int, decoded: Image.Image | None = None) -> Path:
+    path = media.file(folder, "jpeg")
     if not path.exists():
-        save_picture(decoded or photos.decode(media.original, PREVIEW_PIXELS), path, PREVIEW_PIXELS)
+        save_picture(decoded or photos.decode(media.original, long_side), path, long_side)
     return path

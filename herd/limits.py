@@ -1,7 +1,12 @@
 """Limits on input, set above real use. docs/uploads.md lists them."""
 
 FILE_BYTES = 200_000_000
+DATASET_BYTES = 2_000_000_000  # through the site. The command takes any size
 PIXELS = 250_000_000
 FILES_PER_BATCH = 50_000
 PATH_LENGTH = 1_000
 TAG_LENGTH = 64
+
+
+def too_large(most_bytes: int = FILE_BYTES) -> str:
+    return f"The file is larger than {most_bytes // 1_000_000:,} MB."

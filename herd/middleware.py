@@ -3,9 +3,9 @@ from collections.abc import Callable
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from herd import limits
-from herd.photos import TOO_LARGE
 
 FORM_OVERHEAD_BYTES = 100_000
+DATASET_PATH = "/api/v1/datasets/import/"
 Handler = Callable[[HttpRequest], HttpResponse]
 
 
@@ -14,8 +14,9 @@ def refuse_oversized_requests(get_response: Handler) -> Handler:
 
     def middleware(request: HttpRequest) -> HttpResponse:
         length = str(request.META.get("CONTENT_LENGTH", ""))
-        if length.isdecimal() and int(length) > limits.FILE_BYTES + FORM_OVERHEAD_BYTES:
-            return JsonResponse({"detail": TOO_LARGE}, status=413)
+        most = limits.DATASET_BYTES if request.path_info == DATASET_PATH else limits.FILE_BYTES
+        if length.isdecimal() and int(length) > most + FORM_OVERHEAD_BYTES:
+            return JsonResponse({"detail": limits.too_large(most)}, status=413)
         return get_response(request)
 
     return middleware

@@ -1,5 +1,5 @@
 import uuid
-from datetime import date, datetime
+from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -120,6 +120,7 @@ class Media(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     herd = models.ForeignKey(Herd, models.CASCADE, related_name="media")
     sha256 = models.CharField(max_length=64)
+    exported_sha256 = models.CharField(max_length=64, blank=True, db_index=True, help_text="Of its upright copy.")
     format = models.CharField(max_length=10)
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()
@@ -137,17 +138,21 @@ class Media(models.Model):
     def seen_at(self) -> datetime:
         return self.captured_at or self.created_at
 
-    def day(self, zone: ZoneInfo) -> date:
-        return self.seen_at.astimezone(zone).date()
-
     def file(self, folder: str, suffix: str) -> Path:
         return Path(settings.MEDIA_ROOT, folder, str(self.herd_id), self.sha256[:2], f"{self.sha256}.{suffix}")
+
+
+class BatchQuerySet(models.QuerySet["Batch"]):
+    def uploaded(self) -> "BatchQuerySet":
+        """Those that people think of as batches."""
+        return self.filter(is_single_call=False).exclude(purpose=Batch.Purpose.LABEL)
 
 
 class Batch(models.Model):
     class Purpose(models.TextChoices):
         IDENTIFY = "identify"
         ENROLL = "enroll"
+        LABEL = "label"  # an imported dataset: its boxes teach, and become sightings only when named
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     herd = models.ForeignKey(Herd, models.CASCADE, related_name="batches")
@@ -159,6 +164,8 @@ class Batch(models.Model):
     file_count = models.PositiveIntegerField(default=0)
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = BatchQuerySet.as_manager()
 
     class Meta:
         ordering = ["-created_at"]

@@ -18,7 +18,6 @@ pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_image
 Image.MAX_IMAGE_PIXELS = None  # `_opened` applies our own limit
 
 FORMATS = ["JPEG", "PNG", "HEIF", "AVIF", "WEBP", "TIFF", "BMP", "GIF"]
-TOO_LARGE = f"The file is larger than {limits.FILE_BYTES // 1_000_000} MB."
 _SIDEWAYS_ORIENTATIONS = {5, 6, 7, 8}
 _CAMERA_TIME = re.compile(r"(\d{4})\D(\d\d)\D(\d\d)\D(\d\d)\D(\d\d)\D(\d\d)")
 _CLOCK_NEVER_SET = 2001  # cameras start at 1970, 1980 or 2000

@@ -1,10 +1,12 @@
 """Changing what a sighting is. Each change writes its decision in the same transaction."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.db.models.functions import Coalesce
 
 from herd import animals
 from herd.errors import Conflict, Refused
@@ -19,6 +21,7 @@ _STATUS_AFTER = {
     Kind.NEW: Status.NEW,
     Kind.DISCARDED: Status.DISCARDED,
 }
+_SHARED_FIELDS = ["status", "animal_id", "reason", "group", "candidates", "is_held"]
 
 
 def record(
@@ -30,10 +33,11 @@ def record(
     reason: str = "",
     group: UUID | None = None,
 ) -> Decision:
-    """The caller holds the recognizer's lock."""
+    """The caller holds the herd's lock."""
     sighting.status = _STATUS_AFTER.get(kind, Status.CONFIRMED)
     sighting.animal, sighting.reason, sighting.group = animal, reason, group
     sighting.save()
+    share_with_parts(sighting)
     confidences = dict(sighting.candidates)
     return Decision.objects.create(
         sighting=sighting,
@@ -48,6 +52,14 @@ def record(
     )
 
 
+def share_with_parts(sighting: Sighting) -> None:
+    sighting.parts.update(**{field: getattr(sighting, field) for field in _SHARED_FIELDS})
+
+
+def with_parts(sightings: Sequence[Sighting]) -> list[Sighting]:
+    return [*sightings, *Sighting.objects.filter(part_of__in=sightings).select_related("animal")]
+
+
 def neighbors(sighting: Sighting) -> QuerySet[Sighting]:
     return Sighting.objects.filter(media=sighting.media_id, trait=sighting.trait).exclude(pk=sighting.pk)
 
@@ -60,16 +72,18 @@ def confirm(
     if animal.herd_id != sightings[0].herd_id:
         raise Refused("That animal is in another herd.")
     recognizer, sightings = _locked(sightings, overrule)
-    losers = _animals_losing_a_photo(sightings) - {animal}
-    made = []
+    before, made = with_parts(sightings), []
+    losses = [each for each in confirmed_among(before) if each.animal != animal]
     for sighting in sightings:
-        _clear_the_photo_for(recognizer, sighting, animal)
+        for part in with_parts([sighting]):
+            _clear_the_photo_for(part, animal)
         is_correction = sighting.animal_id not in (None, animal.pk)
         made.append(
             record(recognizer, sighting, Kind.CORRECTED if is_correction else kind or Kind.CONFIRMED, animal, by)
         )
-    _follow_up(recognizer, sightings, losers)
-    galleries.rebuild(recognizer, animal)
+    follow_up(recognizer.herd_id, losses)
+    for trait in {each.trait for each in before}:
+        galleries.rebuild(recognizers.lock(animal.herd_id, trait), animal)
     return made
 
 
@@ -77,58 +91,78 @@ def confirm(
 def register(
     sightings: Sequence[Sighting], tag: str, name: str, by: User | None, overrule: bool = False
 ) -> list[Decision]:
-    recognizers.lock(sightings[0].herd_id, sightings[0].trait)  # before the tag's, in the order that enrolling takes
+    recognizers.lock_herd(sightings[0].herd_id)
     return confirm(sightings, animals.register(sightings[0].herd, tag, name), by, overrule, Kind.REGISTERED)
 
 
 @transaction.atomic
-def discard(sightings: Sequence[Sighting], by: User | None, overrule: bool = False) -> list[Decision]:
-    recognizer, sightings = _locked(sightings, overrule)
-    losers = _animals_losing_a_photo(sightings)
-    made = [record(recognizer, sighting, Kind.DISCARDED, by=by) for sighting in sightings]
-    _follow_up(recognizer, sightings, losers)
-    return made
+def discard(sightings: Sequence[Sighting], by: User | None, overrule: bool = False, reason: str = "") -> list[Decision]:
+    return _unname(sightings, Kind.DISCARDED, by, overrule, reason)
 
 
 @transaction.atomic
-def set_aside(sightings: Sequence[Sighting], by: User) -> None:
-    """Photos left out of a proposal must not be matched automatically to the animal it became."""
-    recognizer, sightings = _locked(sightings, overrule=False)
+def set_aside(sightings: Sequence[Sighting], by: User | None, reason: str, overrule: bool = False) -> None:
+    """A person has said who these are not, so they must not be matched automatically."""
+    _unname(sightings, Kind.UNSURE, by, overrule, reason)
+
+
+def _unname(sightings: Sequence[Sighting], kind: Kind, by: User | None, overrule: bool, reason: str) -> list[Decision]:
+    recognizer, sightings = _locked(sightings, overrule)
+    losses, made = confirmed_among(with_parts(sightings)), []
     for sighting in sightings:
         sighting.is_held = True
-        record(recognizer, sighting, Kind.UNSURE, by=by, reason="It was taken out of a proposal.")
+        made.append(record(recognizer, sighting, kind, by=by, reason=reason))
+    follow_up(recognizer.herd_id, losses)
+    return made
 
 
 def _locked(sightings: Sequence[Sighting], overrule: bool) -> tuple[Recognizer, list[Sighting]]:
-    if len({(sighting.herd_id, sighting.trait) for sighting in sightings}) != 1:
+    """The sightings as they are now. A part stands for the sighting that it is part of."""
+    recognizers.lock_herd(sightings[0].herd_id)
+    given = Sighting.objects.filter(pk__in=[sighting.pk for sighting in sightings])
+    present = list(
+        Sighting.objects.filter(pk__in=given.values(whole=Coalesce("part_of", "pk"))).select_related("animal")
+    )
+    if len({(sighting.herd_id, sighting.trait) for sighting in present}) != 1:
         raise Refused("Choose sightings of one herd and one trait.")
-    recognizer = recognizers.lock(sightings[0].herd_id, sightings[0].trait)
-    present = list(Sighting.objects.filter(pk__in=[sighting.pk for sighting in sightings]).select_related("animal"))
     if not overrule and any(sighting.status in SETTLED_BY_PERSON for sighting in present):
         raise Conflict("Someone else has decided this already.")
-    return recognizer, present
+    return recognizers.lock(present[0].herd_id, present[0].trait), present
 
 
-def _clear_the_photo_for(recognizer: Recognizer, sighting: Sighting, animal: Animal) -> None:
+def _clear_the_photo_for(sighting: Sighting, animal: Animal) -> None:
     """One animal appears once per photo."""
     if rival := neighbors(sighting).filter(animal=animal).first():
         if rival.status == Status.CONFIRMED:
             raise Refused(f"Another animal in the same photo is confirmed as {animal}. Correct that one first.")
-        record(recognizer, rival, Kind.UNSURE, reason=f"Another animal in this photo was confirmed as {animal}.")
+        doubt(rival, f"Another animal in this photo was confirmed as {animal}.")
     neighbors(sighting).filter(filed_under=animal).exclude(status__in=SETTLED_BY_PERSON).update(
         filed_under=None, is_held=False, matched_revision=NEVER_MATCHED
     )
 
 
-def _animals_losing_a_photo(sightings: Sequence[Sighting]) -> set[Animal]:
-    return {sighting.animal for sighting in sightings if sighting.animal and sighting.status == Status.CONFIRMED}
+def doubt(sighting: Sighting, reason: str) -> None:
+    """Takes an automatic match back."""
+    sighting = sighting.part_of or sighting
+    record(recognizers.lock(sighting.herd_id, sighting.trait), sighting, Kind.UNSURE, reason=reason)
 
 
-def _follow_up(recognizer: Recognizer, sightings: Sequence[Sighting], losers: set[Animal]) -> None:
-    """Automatic matches may have rested on a reference that has just proved wrong."""
-    if losers:
-        Crop.objects.filter(sighting__in=sightings).update(is_reference=False)
-    for animal in losers:
-        galleries.rebuild(recognizer, animal)
-        animal.sightings.filter(trait=recognizer.trait, status=Status.MATCH).update(matched_revision=NEVER_MATCHED)
-    queue.wake(recognizer.herd_id)
+class Named(NamedTuple):
+    sighting_id: UUID
+    trait: str
+    animal: Animal
+
+
+def confirmed_among(sightings: Sequence[Sighting]) -> list[Named]:
+    return [
+        Named(each.pk, each.trait, each.animal) for each in sightings if each.animal and each.status == Status.CONFIRMED
+    ]
+
+
+def follow_up(herd_id: int, losses: list[Named]) -> None:
+    """These names were wrong, and automatic matches may have rested on them."""
+    Crop.objects.filter(sighting__in=[loss.sighting_id for loss in losses]).update(is_reference=False)
+    for trait, animal in {(loss.trait, loss.animal) for loss in losses}:
+        galleries.rebuild(recognizers.lock(herd_id, trait), animal)
+        animal.sightings.filter(trait=trait, status=Status.MATCH).update(matched_revision=NEVER_MATCHED)
+    queue.wake(herd_id)

@@ -16,7 +16,7 @@ CHANGE_BEFORE_CALIBRATING = 0.1
 
 
 def rebuild(recognizer: Recognizer, animal: Animal) -> None:
-    """The caller holds the recognizer's lock."""
+    """The caller holds the herd's lock."""
     recognizer.revision += 1
     calibrated_on = recognizer.calibration.references if recognizer.calibration else 0
     if recognizer.revision - recognizer.calibrated_revision >= CHANGE_BEFORE_CALIBRATING * calibrated_on:

@@ -1,5 +1,6 @@
 """The image inside a crop's box."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from PIL import Image
@@ -14,19 +15,19 @@ PORTRAIT_PIXELS = 360
 ENOUGH_PIXELS = 224
 
 
-def cut(media: Media, box: Box, decoded: Image.Image | None = None) -> Image.Image:
-    """Photos are decoded small for speed. A small box is decoded again, at the detail it needs."""
+def detailed_enough(media: Media, boxes: Sequence[Box], decoded: Image.Image | None = None) -> Image.Image:
+    """Photos are decoded small for speed. One with a small box is decoded again, at the detail that it needs."""
     full_side = max(media.width, media.height)
-    box_side = max(box.width * media.width, box.height * media.height)
+    box_side = min(max(box.width * media.width, box.height * media.height) for box in boxes)
     needed = min(full_side, round(full_side * ENOUGH_PIXELS / box_side))
     if decoded is None or max(decoded.size) < needed:
-        decoded = photos.decode(media.original, max(needed, files.PREVIEW_PIXELS))
-    return box.cut_from(decoded)
+        return photos.decode(media.original, max(needed, files.PREVIEW_PIXELS))
+    return decoded
 
 
 def portrait(crop: Crop) -> Path:
     """The box with its surroundings: a farmer knows the face around a muzzle, not the muzzle."""
-    path = crop.sighting.media.file("portraits", f"{crop.pk}.jpeg")
+    path = crop.portrait
     if not path.exists():
         window = crop.box.grown(2.4 if crop.sighting.trait == Trait.MUZZLE else 1.2).clipped_to(WHOLE)
         with Image.open(files.preview(crop.sighting.media)) as preview:
@@ -36,5 +37,6 @@ def portrait(crop: Crop) -> Path:
 
 def crop_picture(crop: Crop, image: Image.Image | None = None) -> Path:
     if image or not crop.picture.exists():
-        files.save_picture(image or cut(crop.sighting.media, crop.box), crop.picture, CROP_PIXELS)
+        image = image or crop.box.cut_from(detailed_enough(crop.sighting.media, [crop.box]))
+        files.save_picture(image, crop.picture, CROP_PIXELS)
     return crop.picture

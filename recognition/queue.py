@@ -12,10 +12,11 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError
 
 from herdid.celery import app
-from recognition.models import NEVER_MATCHED, WAITING, Job, Recognizer, Sighting, Status
+from recognition.models import NEVER_MATCHED, WAITING, Job, Labeling, Recognizer, Sighting, Status, Training
 
 WAKE_AGAIN_SECONDS = 5
 STALLED_AFTER = timedelta(minutes=2)
+TRAINING_QUIET_AFTER = timedelta(seconds=15)
 logger = logging.getLogger(__name__)
 
 
@@ -30,8 +31,19 @@ def stale_sightings(recognizer: Recognizer) -> QuerySet[Sighting]:
     return Sighting.objects.filter(waiting | in_doubt, herd=recognizer.herd_id, trait=recognizer.trait)
 
 
+def lagging_labelings() -> QuerySet[Labeling]:
+    return Labeling.objects.filter(sync_after__lte=timezone.now())
+
+
+def unattended_trainings() -> QuerySet[Training]:
+    """Those that nobody has begun, and those whose process has gone quiet."""
+    is_quiet = Q(state=Training.State.RUNNING, changed_at__lt=timezone.now() - TRAINING_QUIET_AFTER)
+    return Training.objects.filter(Q(state=Training.State.QUEUED) | is_quiet).order_by("id")
+
+
 def herds_with_work() -> set[int]:
     herds = set(waiting_jobs().order_by().values_list("herd", flat=True).distinct())
+    herds |= set(lagging_labelings().values_list("herd", flat=True).distinct())
     for recognizer in Recognizer.objects.exclude(herd__in=herds):
         is_due = recognizer.calibrate_after and recognizer.calibrate_after <= timezone.now()
         if is_due or stale_sightings(recognizer).exists():
@@ -58,24 +70,28 @@ def is_reachable() -> bool:
 
 
 def wake(herd_id: int) -> None:
-    transaction.on_commit(partial(_send, herd_id))
+    transaction.on_commit(partial(_send, "advance", herd_id, "celery"))
+
+
+def wake_trainer(training_id: int) -> None:
+    transaction.on_commit(partial(_send, "train", training_id, "training"))
 
 
 def note_awake(herd_id: int) -> None:
-    _redis().delete(_flag(herd_id))
+    _redis().delete(_flag("advance", herd_id))
 
 
-def _send(herd_id: int) -> None:
+def _send(task: str, record_id: int, queue: str) -> None:
     """One message per herd at a time, so that a large upload doesn't queue up in front of another herd's photo."""
     try:
-        if _redis().set(_flag(herd_id), 1, nx=True, ex=WAKE_AGAIN_SECONDS):
-            app.send_task("recognition.tasks.advance", [herd_id], retry=False, ignore_result=True)
+        if _redis().set(_flag(task, record_id), 1, nx=True, ex=WAKE_AGAIN_SECONDS):
+            app.send_task(f"recognition.tasks.{task}", [record_id], queue=queue, retry=False, ignore_result=True)
     except (redis.RedisError, OperationalError) as error:
         logger.warning("The queue can't be reached, so the work waits in the database: %s", error)
 
 
-def _flag(herd_id: int) -> str:
-    return f"herdid:woken:{herd_id}"
+def _flag(task: str, record_id: int) -> str:
+    return f"herdid:{task}:{record_id}"
 
 
 @cache

@@ -1,12 +1,13 @@
 """Which models are live for a herd's trait."""
 
 from dataclasses import asdict
+from functools import partial
 
 from django.db import transaction
 
 from herd.models import Herd
 from recognition.models import ModelVersion, Recognizer
-from recognition.vision.specs import DETECTORS, ENCODERS, DetectorSpec, EncoderSpec
+from recognition.vision.specs import DETECTORS, ENCODERS
 
 
 def recognizer_for(herd: Herd, trait: str) -> Recognizer:
@@ -17,19 +18,24 @@ def recognizer_for(herd: Herd, trait: str) -> Recognizer:
     if recognizer := live.first():
         return recognizer
 
-    def version(kind: str, spec: DetectorSpec | EncoderSpec) -> ModelVersion:
-        return ModelVersion.objects.create(herd=herd, trait=trait, kind=kind, name=spec.name, spec=asdict(spec))
-
     with transaction.atomic():
-        Herd.objects.select_for_update(no_key=True).get(pk=herd.pk)
+        lock_herd(herd.pk)
         if not live.exists():
-            detector = version(ModelVersion.Kind.DETECTOR, DETECTORS[trait]) if trait in DETECTORS else None
-            encoder = version(ModelVersion.Kind.ENCODER, ENCODERS[trait])
+            shipped = partial(ModelVersion.objects.create, herd=herd, trait=trait, is_shipped=True)
+            encoder = shipped(kind=ModelVersion.Kind.ENCODER, name=ENCODERS[trait].name, spec=asdict(ENCODERS[trait]))
+            detector = None
+            if trait in DETECTORS:
+                name, spec, photos = DETECTORS[trait]
+                detector = shipped(kind=ModelVersion.Kind.DETECTOR, name=name, spec=asdict(spec), photos=photos)
             Recognizer.objects.create(herd=herd, trait=trait, detector=detector, encoder=encoder)
     return live.get()
 
 
+def lock_herd(herd_id: int) -> None:
+    """Until the transaction ends, nobody else changes the herd's boxes, sightings, galleries or live models."""
+    Herd.objects.select_for_update(no_key=True).only("pk").get(pk=herd_id)
+
+
 def lock(herd_id: int, trait: str) -> Recognizer:
-    """Until the transaction ends, nobody else changes this trait's sightings and galleries."""
-    live = Recognizer.objects.select_related("herd", "calibration").select_for_update(of=["self"], no_key=True)
-    return live.get(herd=herd_id, trait=trait)
+    lock_herd(herd_id)
+    return Recognizer.objects.select_related("herd", "calibration").get(herd=herd_id, trait=trait)

@@ -33,7 +33,12 @@ class FileResult:
             return Job.State.DONE
         if self.item.refusal or Job.State.REFUSED in states:
             return Job.State.REFUSED
-        return Job.State.NEEDS_BOX if states == {Job.State.NEEDS_BOX} else Job.State.NOTHING_FOUND
+        return Job.State.NEEDS_BOX if Job.State.NEEDS_BOX in states else Job.State.NOTHING_FOUND
+
+    @property
+    def trait_to_box(self) -> str | None:
+        boxable = [job for job in self.jobs if not job.cropped and job.state != Job.State.REFUSED]
+        return max(boxable, key=lambda job: job.state == Job.State.NEEDS_BOX).trait if boxable else None
 
     @property
     def reason(self) -> str:
@@ -88,7 +93,7 @@ def lines(results: Sequence[FileResult]) -> list[dict[str, Any]]:
                 "box_score": sighting.crop.score,
                 "decision": Status.MATCH.value if sighting.animal else sighting.status,
                 "reason": sighting.reason or None,
-                "sighting_id": str(sighting.pk),
+                "sighting_id": str(sighting.part_of_id or sighting.pk),
                 **_naming(sighting.animal),
                 "group": sighting.group and str(sighting.group),
                 "candidates": [{**_naming(animal), "confidence": chance} for animal, chance in candidates[sighting]],
@@ -115,14 +120,17 @@ def _has_sighting(batch: Batch, *statuses: str) -> Exists:
 
 def file_kinds(batch: Batch) -> dict[str, Q]:
     """Ways to narrow a batch's files. A photo of several animals can be of several kinds."""
-    waiting, failed = Q(_has_job(Job.State.WAITING)), Q(_has_job(Job.State.FAILED))
+    waiting, failed, needs_box = (
+        Q(_has_job(state)) for state in (Job.State.WAITING, Job.State.FAILED, Job.State.NEEDS_BOX)
+    )
     shows_an_animal = _has_sighting(batch, Status.MATCH, Status.CONFIRMED, Status.UNSURE, Status.NEW)
     return {
         "waiting": waiting,
         "named": Q(_has_sighting(batch, Status.MATCH, Status.CONFIRMED)),
         "unsure": Q(_has_sighting(batch, Status.UNSURE)),
         "new": Q(_has_sighting(batch, Status.NEW)),
-        "unusable": ~waiting & ~Q(shows_an_animal) | failed,
+        "needs_box": needs_box,
+        "unusable": ~waiting & ~needs_box & ~Q(shows_an_animal) | failed,
     }
 
 

@@ -11,7 +11,7 @@ from recognition.models import WAITING, Crop, Gallery, Sighting
 
 
 def waiting(herd: Herd, batch: Batch | None = None) -> QuerySet[Sighting]:
-    sightings = herd.sightings.filter(status__in=WAITING).order_by("created_at")
+    sightings = herd.sightings.filter(status__in=WAITING, part_of=None).order_by("created_at")
     return sightings.filter(media__in=batch.items.values("media"), trait__in=batch.traits) if batch else sightings
 
 
@@ -28,8 +28,8 @@ def next_after(sightings: QuerySet[Sighting], last: Sighting | None) -> Sighting
 
 
 def proposal_of(sighting: Sighting) -> QuerySet[Sighting]:
-    alike = {"group": sighting.group} if sighting.group else {"pk": sighting.pk}
-    return Sighting.objects.filter(**alike).order_by("created_at")
+    alike = {"group": sighting.group} if sighting.group else {"pk": sighting.part_of_id or sighting.pk}
+    return Sighting.objects.filter(**alike, part_of=None).order_by("created_at")
 
 
 def without_gallery(herd: Herd, trait: str) -> QuerySet[Animal]:

@@ -1,10 +1,10 @@
-from django.db import connection
+import subprocess
+import sys
 
 from herd.models import Herd
 from herdid.celery import app
 from recognition import queue
-
-HERD_LOCKS = 1  # the first half of the advisory lock's key
+from recognition.locks import Lock, held
 
 
 @app.task(time_limit=3600)  # the first task may download weights over a barn's connection
@@ -13,14 +13,14 @@ def advance(herd_id: int) -> None:
     from recognition.worker.steps import step  # torch loads in the worker's child, after the fork
 
     queue.note_awake(herd_id)
-    # One worker per herd. The lock goes with the connection, so a dead worker's jobs are free at once.
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_try_advisory_lock(%s, %s)", [HERD_LOCKS, herd_id])
-        if not cursor.fetchone()[0]:
-            return
-        try:
-            did_work = step(Herd.objects.get(pk=herd_id))
-        finally:
-            cursor.execute("SELECT pg_advisory_unlock(%s, %s)", [HERD_LOCKS, herd_id])
+    with held(Lock.HERD_WORK, herd_id) as is_ours:
+        did_work = is_ours and step(Herd.objects.get(pk=herd_id))
     if did_work:
         queue.wake(herd_id)
+
+
+@app.task
+def train(training_id: int) -> None:
+    """In a process of its own, which may have children and gives all its memory back."""
+    if queue.unattended_trainings().filter(pk=training_id).exists():
+        subprocess.run([sys.executable, "-m", "django", "run_training", str(training_id)], check=True)

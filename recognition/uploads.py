@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from typing import IO
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import CharField, Func, QuerySet, Value
+from django.db.models.functions import Cast
 from django.utils import timezone
 
 from herd import batches, herds
 from herd.errors import Refused
-from herd.models import Batch, BatchItem, Herd, User
+from herd.models import Batch, BatchItem, Herd, Media, User
 from recognition import queue
 from recognition.models import Job
 
@@ -47,25 +48,33 @@ def start_batch(
 def upload(batch: Batch, path: str, file: IO[bytes], tag: str = "") -> BatchItem:
     item = batches.add_file(batch, path, file, tag)
     if item.media_id:
-        _add_jobs(batch, [item], batch.traits, batch.cropped)
+        add_jobs(batch, [item], batch.traits, batch.cropped)
     return item
 
 
 @transaction.atomic
 def run_again(batch: Batch, trait: str, cropped: bool) -> None:
-    """Runs a stored batch under a trait. Files that have sightings of that trait keep them, names and all."""
-    batch = Batch.objects.select_for_update(no_key=True).get(pk=batch.pk)
-    if trait not in batch.traits:
-        batch.traits.append(trait)
-        batch.save(update_fields=["traits"])
+    """Runs a stored batch under a trait. A newer detector replaces only boxes that no person has touched."""
+    _add_trait(batch, trait)
     if batch.purpose == Batch.Purpose.ENROLL:
         herds.use_traits(batch.herd, [trait])
-    _restart(Job.objects.filter(item__batch=batch, trait=trait).exclude(state=Job.State.DONE), cropped=cropped)
-    _add_jobs(batch, list(batch.items.filter(media__isnull=False)), [trait], cropped)
+    restart(Job.objects.filter(item__batch=batch, trait=trait), cropped=cropped)
+    add_jobs(batch, list(batch.items.filter(media__isnull=False)), [trait], cropped)
+
+
+def run_photo_again(media: Media, trait: str) -> None:
+    """Brings its sightings in line with its boxes. A trait first drawn by hand joins the photo's latest batch."""
+    jobs = Job.objects.filter(media=media, trait=trait, cropped=False)
+    restart(jobs)
+    items = media.items.select_related("batch").order_by("-id")
+    item = items.exclude(batch__purpose=Batch.Purpose.LABEL).first() or items.first()
+    if item and not jobs.filter(item=item).exists():
+        _add_trait(item.batch, trait)
+        add_jobs(item.batch, [item], [trait], cropped=False)
 
 
 def retry_failed(batch: Batch) -> None:
-    _restart(Job.objects.filter(item__batch=batch, state=Job.State.FAILED))
+    restart(Job.objects.filter(item__batch=batch, state=Job.State.FAILED))
     queue.wake(batch.herd_id)
 
 
@@ -84,7 +93,7 @@ def identify_now(
     return item, True
 
 
-def _add_jobs(batch: Batch, items: list[BatchItem], traits: list[str], cropped: bool) -> None:
+def add_jobs(batch: Batch, items: list[BatchItem], traits: list[str], cropped: bool) -> None:
     priority = Job.Priority.CALLER_WAITS if batch.is_single_call else Job.Priority[batch.purpose.upper()]
     shared = {"herd_id": batch.herd_id, "cropped": cropped, "priority": priority}
     jobs = [Job(item=item, media_id=item.media_id, trait=trait, **shared) for item in items for trait in traits]
@@ -92,5 +101,10 @@ def _add_jobs(batch: Batch, items: list[BatchItem], traits: list[str], cropped: 
     queue.wake(batch.herd_id)
 
 
-def _restart(jobs: QuerySet[Job], **changes: bool) -> None:
+def restart(jobs: QuerySet[Job], **changes: bool) -> None:
     jobs.update(state=Job.State.WAITING, reason="", attempts=0, changed_at=timezone.now(), **changes)
+
+
+def _add_trait(batch: Batch, trait: str) -> None:
+    appended = Func("traits", Cast(Value(trait), CharField()), function="array_append")
+    Batch.objects.filter(pk=batch.pk).exclude(traits__contains=[trait]).update(traits=appended)

@@ -9,10 +9,12 @@ from safetensors.torch import save_file
 from herdid import paths
 from recognition.vision.boxes import Box
 from recognition.vision.detector import Detector
-from recognition.vision.detector_training import train_head
+from recognition.vision.detector_metrics import measure
+from recognition.vision.detector_training import HeadTrainer
 from recognition.vision.detector_views import Labeled
 from recognition.vision.specs import DETECTORS, SHIPPED_WEIGHTS
 
+VIEWS, STEPS = 5200, 4000
 CREDIT = "Trained on NewCowMuzzle by fashol (Roboflow Universe), CC BY 4.0"
 
 
@@ -28,17 +30,17 @@ def read_split(folder: Path) -> list[Labeled]:
 @click.command(help=__doc__)
 @click.argument("dataset", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(dataset: Path) -> None:
-    spec = DETECTORS["muzzle"]
-    weights = train_head(spec, read_split(dataset / "train"), paths.weights_dir(), views=6400, epochs=6)
-    save_file(weights, SHIPPED_WEIGHTS / f"{spec.name}.safetensors", metadata={"credit": CREDIT})
+    name, spec, _ = DETECTORS["muzzle"]
+    photos = read_split(dataset / "train")
+    trainer = HeadTrainer(spec, paths.weights_dir(), VIEWS, STEPS, on_progress=lambda _: None)
+    trainer.note_typical(photos, most=len(photos))
+    trainer.add_views(photos, VIEWS)
+    weights = trainer.train(STEPS)
+    save_file(weights, SHIPPED_WEIGHTS / f"{name}.safetensors", metadata={"credit": CREDIT})
 
-    detector = Detector(spec, weights, paths.weights_dir())
-    hits = drawn = expected = 0
-    for image, boxes in read_split(dataset / "test"):
-        (found,) = detector.find([image])
-        hits += sum(any(box.iou(detection.box) >= 0.5 for detection in found) for box in boxes)
-        drawn, expected = drawn + len(found), expected + len(boxes)
-    click.echo(f"{hits} of {expected} boxes found at IoU 0.5, with {drawn - hits} false ones")
+    detector, test = Detector(spec, weights, paths.weights_dir()), read_split(dataset / "test")
+    found = [detector.find([photo.image])[0] for photo in test]
+    click.echo(measure(found, [photo.boxes for photo in test], spec.threshold))
 
 
 if __name__ == "__main__":

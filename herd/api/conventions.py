@@ -1,10 +1,16 @@
-"""Paging and errors, alike for every endpoint."""
+"""Paging, input and errors, alike for every endpoint."""
 
 from typing import Any
 
 from django import forms
 from django_filters import NumberFilter
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.pagination import PageNumberPagination
+from rest_framework.renderers import BaseRenderer, JSONRenderer
+from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
@@ -21,6 +27,24 @@ class IdFilter(NumberFilter):
     """Unlike a choice of records, it doesn't reveal whether another herd has that id."""
 
     field_class = forms.IntegerField
+
+
+class WhateverIsAccepted(BaseContentNegotiation):
+    def select_renderer(self, *_: object, **__: object) -> tuple[BaseRenderer, str]:
+        return JSONRenderer(), JSONRenderer.media_type
+
+
+@extend_schema_field(OpenApiTypes.BINARY)
+class UploadField(serializers.FileField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_empty_file=True, **options)  # refused later, with a better reason
+
+
+def validated(serializer_class: type[serializers.Serializer], request: Request) -> dict[str, Any]:
+    given = request.query_params if request.method == "GET" else request.data
+    serializer = serializer_class(data=given, context={"request": request})
+    serializer.is_valid(raise_exception=True)
+    return serializer.validated_data
 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:

@@ -178,7 +178,12 @@ class Migration(migrations.Migration):
             name="Batch",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                ("purpose", models.CharField(choices=[("identify", "Identify"), ("enroll", "Enroll")], max_length=10)),
+                (
+                    "purpose",
+                    models.CharField(
+                        choices=[("identify", "Identify"), ("enroll", "Enroll"), ("label", "Label")], max_length=10
+                    ),
+                ),
                 ("name", models.CharField(blank=True, max_length=200)),
                 (
                     "traits",
@@ -228,6 +233,10 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
                 ("sha256", models.CharField(max_length=64)),
+                (
+                    "exported_sha256",
+                    models.CharField(blank=True, db_index=True, help_text="Of its upright copy.", max_length=64),
+                ),
                 ("format", models.CharField(max_length=10)),
                 ("width", models.PositiveIntegerField()),
                 ("height", models.PositiveIntegerField()),

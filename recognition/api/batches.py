@@ -1,8 +1,7 @@
 from typing import Any
 
 import django_filters as filters
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, status
 from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
@@ -12,7 +11,7 @@ from rest_framework.views import APIView
 
 from herd import access, batches
 from herd.api.access import ScopedKeyField, ScopedViewSet, caller, herd_to_change
-from herd.api.conventions import IdFilter
+from herd.api.conventions import IdFilter, UploadField, validated
 from herd.models import Batch, Herd, Role, Trait
 from recognition import results, uploads
 from recognition.api.serializers import FileSerializer, IdentifiedSerializer
@@ -28,6 +27,11 @@ class BatchSerializer(serializers.ModelSerializer):
         model = Batch
         fields = ["id", "herd", "purpose", "name", "traits", "cropped", "file_count", "created_at"]
         read_only_fields = ["file_count"]
+
+    def validate_purpose(self, purpose: str) -> str:
+        if purpose == Batch.Purpose.LABEL:
+            raise serializers.ValidationError("Such batches are made by importing a dataset.")
+        return purpose
 
     def create(self, validated_data: dict[str, Any]) -> Batch:
         request = self.context["request"]
@@ -45,14 +49,8 @@ class BatchProgressSerializer(BatchSerializer):
         return results.progress(batch)
 
 
-@extend_schema_field(OpenApiTypes.BINARY)
-class PhotoField(serializers.FileField):
-    def __init__(self) -> None:
-        super().__init__(allow_empty_file=True)  # refused later, on record and with a reason
-
-
 class UploadSerializer(serializers.Serializer):
-    file = PhotoField()
+    file = UploadField()
     path = serializers.CharField(required=False, allow_blank=True, help_text="Default: the file's name.")
     tag = serializers.CharField(
         required=False, allow_blank=True, help_text="When enrolling. Default: the first folder of `path`."
@@ -65,7 +63,7 @@ class RunSerializer(serializers.Serializer):
 
 
 class IdentifySerializer(serializers.Serializer):
-    file = PhotoField()
+    file = UploadField()
     herd = ScopedKeyField(queryset=Herd.objects.all(), required=False)
     trait = serializers.ChoiceField(Trait.choices, required=False, help_text="Default: all that the herd uses.")
     cropped = serializers.BooleanField(default=False, help_text="The image is the trait itself.")
@@ -98,7 +96,7 @@ class BatchViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.Crea
     @files.mapping.post
     def upload(self, request: Request, pk: str) -> Response:
         """Adds a file; repeating it is harmless. A bad file is recorded as `refused`. System files give 204."""
-        batch, given = self._batch_to_change(), _valid(UploadSerializer, request)
+        batch, given = self._batch_to_change(), validated(UploadSerializer, request)
         path = given.get("path") or given["file"].name
         if batches.is_clutter(path):
             return Response(status=status.HTTP_204_NO_CONTENT)
@@ -109,7 +107,7 @@ class BatchViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.Crea
     @action(detail=True, methods=["post"])
     def run(self, request: Request, pk: str) -> Response:
         """Runs the stored files under a trait. Files with sightings of that trait keep them."""
-        batch, given = self._batch_to_change(), _valid(RunSerializer, request)
+        batch, given = self._batch_to_change(), validated(RunSerializer, request)
         uploads.run_again(batch, given["trait"], batch.cropped if given.get("cropped") is None else given["cropped"])
         return self.retrieve(request)
 
@@ -132,15 +130,9 @@ class IdentifyView(APIView):
     @extend_schema(request=IdentifySerializer, responses={200: IdentifiedSerializer, 202: IdentifiedSerializer})
     def post(self, request: Request) -> Response:
         """Identifies one photo and records its sightings. After 30 seconds it answers 202: ask the batch later."""
-        given = _valid(IdentifySerializer, request)
+        given = validated(IdentifySerializer, request)
         herd = herd_to_change(request, given.get("herd"), Role.MANAGER)
         file, traits = given["file"], [given["trait"]] if "trait" in given else []
         item, is_done = uploads.identify_now(herd, file.name, file.file, traits, given["cropped"], caller(request))
         reply = {"batch": item.batch_id, "results": results.lines(results.file_results([item]))}
         return Response(reply, status.HTTP_200_OK if is_done else status.HTTP_202_ACCEPTED)
-
-
-def _valid(serializer_class: type[serializers.Serializer], request: Request) -> dict[str, Any]:
-    serializer = serializer_class(data=request.data, context={"request": request})
-    serializer.is_valid(raise_exception=True)
-    return serializer.validated_data

@@ -6,22 +6,16 @@ from django.http import FileResponse, Http404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.decorators import action
-from rest_framework.negotiation import BaseContentNegotiation
-from rest_framework.renderers import BaseRenderer, JSONRenderer
 from rest_framework.request import Request
 
 from herd import files
 from herd.api.access import ScopedViewSet
+from herd.api.conventions import WhateverIsAccepted
 from herd.models import Media
 from recognition import pictures
 from recognition.models import Crop
 
 _RETURNS_JPEG = extend_schema(responses={(200, "image/jpeg"): OpenApiTypes.BINARY})
-
-
-class WhateverIsAccepted(BaseContentNegotiation):
-    def select_renderer(self, *_: object, **__: object) -> tuple[BaseRenderer, str]:
-        return JSONRenderer(), JSONRenderer.media_type
 
 
 class MediaViewSet(ScopedViewSet):
@@ -33,6 +27,12 @@ class MediaViewSet(ScopedViewSet):
     def preview(self, request: Request, pk: str) -> FileResponse:
         """The upright photo, at most 960 pixels long."""
         return _send(files.preview(self.get_object()))
+
+    @_RETURNS_JPEG
+    @action(detail=True)
+    def large(self, request: Request, pk: str) -> FileResponse:
+        """The upright photo, at most 3,000 pixels long."""
+        return _send(files.large(self.get_object()))
 
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     @action(detail=True)

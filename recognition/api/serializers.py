@@ -60,7 +60,7 @@ class SightingSerializer(serializers.ModelSerializer):
         list_serializer_class = SightingListSerializer
         fields = [
             *("id", "herd", "trait", "seen_at", "captured_at", "status", "reason", "animal", "animal_id", "group"),
-            *("box", "box_score", "candidates", "crop_url", "photo_url"),
+            *("box", "box_score", "candidates", "part_of", "media", "crop_url", "photo_url"),
         ]
 
     @extend_schema_field(CandidateSerializer(many=True))

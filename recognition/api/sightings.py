@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from herd import access, limits
 from herd.api import animals
 from herd.api.access import ScopedKeyField, ScopedViewSet, caller
-from herd.api.conventions import IdFilter
+from herd.api.conventions import IdFilter, validated
 from herd.models import Animal, BatchItem, Role, Trait
 from recognition import decisions, results, review
 from recognition.api.serializers import DecisionSerializer, SightingHistorySerializer
@@ -78,9 +78,7 @@ class DecisionViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ScopedVi
     @extend_schema(request=DecideSerializer, responses={201: DecisionSerializer})
     def create(self, request: Request) -> Response:
         """Confirms a sighting as an animal, registers it as a new one, or discards it."""
-        form = DecideSerializer(data=request.data, context={"request": request})
-        form.is_valid(raise_exception=True)
-        given, user = form.validated_data, caller(request)
+        given, user = validated(DecideSerializer, request), caller(request)
         sighting = given["sighting"]
         access.require(user, sighting.herd, Role.ANNOTATOR)
         sightings = list(review.proposal_of(sighting)) if given["whole_group"] else [sighting]
@@ -90,7 +88,7 @@ class DecisionViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ScopedVi
             made = decisions.register(sightings, given["tag"], given["name"], user, given["overrule"])
         else:
             made = decisions.discard(sightings, user, given["overrule"])
-        decision = next(decision for decision in made if decision.sighting_id == sighting.pk)
+        decision = next(decision for decision in made if decision.sighting_id == (sighting.part_of_id or sighting.pk))
         return Response(DecisionSerializer(decision).data, status.HTTP_201_CREATED)
 
 

@@ -7,6 +7,7 @@ from herd.api.herds import HerdViewSet
 from recognition.api.batches import BatchViewSet, IdentifyView
 from recognition.api.pictures import CropViewSet, MediaViewSet
 from recognition.api.sightings import AnimalViewSet, DecisionViewSet, SightingViewSet
+from recognition.api.trainings import DetectorViewSet, TrainingViewSet
 
 router = SimpleRouter()
 router.register("herds", HerdViewSet)
@@ -14,6 +15,8 @@ router.register("animals", AnimalViewSet)
 router.register("batches", BatchViewSet)
 router.register("sightings", SightingViewSet)
 router.register("decisions", DecisionViewSet)
+router.register("trainings", TrainingViewSet)
+router.register("detectors", DetectorViewSet, basename="detector")
 router.register("media", MediaViewSet)
 router.register("crops", CropViewSet)
 

@@ -44,6 +44,125 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Label",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("corners", django.contrib.postgres.fields.ArrayField(base_field=models.FloatField(), size=4)),
+                (
+                    "polygon",
+                    models.JSONField(help_text="Imported outlines: lists of x, y, x, y… as fractions.", null=True),
+                ),
+                ("score", models.FloatField(default=1)),
+                (
+                    "is_touched",
+                    models.BooleanField(default=False, help_text="A person has edited it, so no detector may."),
+                ),
+                ("is_deleted", models.BooleanField(default=False)),
+                ("link", models.UUIDField(help_text="Shared by boxes of different traits on one animal.", null=True)),
+                (
+                    "is_naming_due",
+                    models.BooleanField(default=False, help_text="`animal` has yet to reach the sighting."),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "animal",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="herd.animal"
+                    ),
+                ),
+                (
+                    "edited_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["created_at", "id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Crop",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("is_whole_photo", models.BooleanField(default=False)),
+                ("corners", django.contrib.postgres.fields.ArrayField(base_field=models.FloatField(), size=4)),
+                ("score", models.FloatField()),
+                ("sharpness", models.FloatField()),
+                ("flaw", models.TextField(blank=True, help_text="Why it is too poor to judge.")),
+                ("is_reference", models.BooleanField(default=False)),
+                (
+                    "label",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="crops",
+                        to="recognition.label",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Labeling",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "trait",
+                    models.CharField(choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat")], max_length=10),
+                ),
+                (
+                    "finished_at",
+                    models.DateTimeField(
+                        help_text="When a person said that its boxes are right and complete.", null=True
+                    ),
+                ),
+                ("sent_back", models.TextField(blank=True, help_text="A manager's note on why it is open again.")),
+                ("doubt", models.FloatField(default=1, help_text="That detector's, from 0 to 1.")),
+                (
+                    "signature",
+                    models.BinaryField(help_text="A tiny picture, to tell varied photos from repeats.", null=True),
+                ),
+                (
+                    "sync_after",
+                    models.DateTimeField(help_text="Set while its sightings lag behind its boxes.", null=True),
+                ),
+                (
+                    "finished_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "herd",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="labelings", to="herd.herd"
+                    ),
+                ),
+                (
+                    "media",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="labelings", to="herd.media"
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="label",
+            name="labeling",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="labels", to="recognition.labeling"
+            ),
+        ),
+        migrations.CreateModel(
             name="ModelVersion",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -54,6 +173,20 @@ class Migration(migrations.Migration):
                 ("kind", models.CharField(choices=[("detector", "Detector"), ("encoder", "Encoder")], max_length=10)),
                 ("name", models.CharField(max_length=100)),
                 ("spec", models.JSONField()),
+                ("is_shipped", models.BooleanField(default=False)),
+                ("photos", models.PositiveIntegerField(default=0, help_text="How many it was trained on.")),
+                (
+                    "trained_on",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.UUIDField(), default=list, size=None),
+                ),
+                (
+                    "tested_on",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.UUIDField(), default=list, size=None),
+                ),
+                (
+                    "report",
+                    models.JSONField(help_text="Its figures on `tested_on`, from before it saw those.", null=True),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "herd",
@@ -62,11 +195,141 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.AddField(
+            model_name="labeling",
+            name="detector",
+            field=models.ForeignKey(
+                help_text="The last to look.",
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="recognition.modelversion",
+            ),
+        ),
+        migrations.AddField(
+            model_name="label",
+            name="detector",
+            field=models.ForeignKey(
+                help_text="Null if drawn.",
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="recognition.modelversion",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Gallery",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("center", pgvector.django.halfvec.HalfVectorField()),
+                ("size", models.PositiveSmallIntegerField()),
+                ("first_day", models.DateField()),
+                ("last_day", models.DateField()),
+                ("revision", models.BigIntegerField()),
+                (
+                    "animal",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="galleries", to="herd.animal"
+                    ),
+                ),
+                (
+                    "cover",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="recognition.crop"
+                    ),
+                ),
+                (
+                    "encoder",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="galleries",
+                        to="recognition.modelversion",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Embedding",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("vector", pgvector.django.halfvec.HalfVectorField()),
+                ("keypoints", models.BinaryField(null=True)),
+                (
+                    "crop",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="embeddings", to="recognition.crop"
+                    ),
+                ),
+                (
+                    "encoder",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="embeddings",
+                        to="recognition.modelversion",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="crop",
+            name="detector",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="recognition.modelversion"
+            ),
+        ),
+        migrations.AddField(
             model_name="calibration",
             name="encoder",
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE, related_name="calibrations", to="recognition.modelversion"
             ),
+        ),
+        migrations.CreateModel(
+            name="Recognizer",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "trait",
+                    models.CharField(choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat")], max_length=10),
+                ),
+                (
+                    "revision",
+                    models.BigIntegerField(
+                        default=0, help_text="Rises with each change of a gallery or the calibration."
+                    ),
+                ),
+                ("calibrated_revision", models.BigIntegerField(default=0)),
+                ("calibrate_after", models.DateTimeField(null=True)),
+                (
+                    "calibration",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="recognition.calibration",
+                    ),
+                ),
+                (
+                    "detector",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="recognition.modelversion",
+                    ),
+                ),
+                (
+                    "encoder",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="recognition.modelversion"
+                    ),
+                ),
+                (
+                    "herd",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="recognizers", to="herd.herd"
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Sighting",
@@ -130,6 +393,16 @@ class Migration(migrations.Migration):
                     "media",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT, related_name="sightings", to="herd.media"
+                    ),
+                ),
+                (
+                    "part_of",
+                    models.ForeignKey(
+                        help_text="Another trait's sighting, which decides for both.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="parts",
+                        to="recognition.sighting",
                     ),
                 ),
             ],
@@ -210,17 +483,69 @@ class Migration(migrations.Migration):
                 "ordering": ["id"],
             },
         ),
+        migrations.AddField(
+            model_name="crop",
+            name="sighting",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="crops", to="recognition.sighting"
+            ),
+        ),
         migrations.CreateModel(
-            name="Crop",
+            name="Training",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("corners", django.contrib.postgres.fields.ArrayField(base_field=models.FloatField(), size=4)),
-                ("score", models.FloatField()),
-                ("sharpness", models.FloatField()),
-                ("flaw", models.TextField(blank=True, help_text="Why it is too poor to judge.")),
-                ("is_reference", models.BooleanField(default=False)),
                 (
-                    "detector",
+                    "trait",
+                    models.CharField(choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat")], max_length=10),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("detector", "Detector"), ("encoder", "Encoder")], default="detector", max_length=10
+                    ),
+                ),
+                ("recipe", models.CharField(max_length=20)),
+                ("options", models.JSONField(default=dict)),
+                ("is_automatic", models.BooleanField(default=False)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="queued",
+                        max_length=10,
+                    ),
+                ),
+                ("progress", models.FloatField(default=0)),
+                ("message", models.TextField(blank=True, help_text="How it ended, in plain words.")),
+                ("photos", models.PositiveIntegerField(default=0, help_text="How many were finished when it began.")),
+                ("went_live", models.BooleanField(default=False)),
+                ("gain", models.FloatField(help_text="In quality, over the detector that was live.", null=True)),
+                ("attempts", models.SmallIntegerField(default=0)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("changed_at", models.DateTimeField(auto_now=True)),
+                (
+                    "created_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "herd",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="trainings", to="herd.herd"
+                    ),
+                ),
+                (
+                    "version",
                     models.ForeignKey(
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
@@ -228,15 +553,9 @@ class Migration(migrations.Migration):
                         to="recognition.modelversion",
                     ),
                 ),
-                (
-                    "sighting",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="crops", to="recognition.sighting"
-                    ),
-                ),
             ],
             options={
-                "ordering": ["id"],
+                "ordering": ["-id"],
             },
         ),
         migrations.CreateModel(
@@ -248,7 +567,12 @@ class Migration(migrations.Migration):
                     models.CharField(choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat")], max_length=10),
                 ),
                 ("cropped", models.BooleanField()),
-                ("priority", models.SmallIntegerField(choices=[(0, "Caller Waits"), (1, "Enroll"), (2, "Identify")])),
+                (
+                    "priority",
+                    models.SmallIntegerField(
+                        choices=[(0, "Caller Waits"), (1, "Enroll"), (2, "Identify"), (3, "Label")]
+                    ),
+                ),
                 (
                     "state",
                     models.CharField(
@@ -287,120 +611,39 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(
                         condition=models.Q(("state", "waiting")), fields=["herd", "priority", "id"], name="waiting_jobs"
-                    )
+                    ),
+                    models.Index(
+                        condition=models.Q(("state", "needs_box")), fields=["herd", "trait"], name="jobs_needing_a_box"
+                    ),
                 ],
                 "constraints": [models.UniqueConstraint(fields=("item", "trait"), name="one_job_per_item_and_trait")],
             },
         ),
-        migrations.CreateModel(
-            name="Gallery",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("center", pgvector.django.halfvec.HalfVectorField()),
-                ("size", models.PositiveSmallIntegerField()),
-                ("first_day", models.DateField()),
-                ("last_day", models.DateField()),
-                ("revision", models.BigIntegerField()),
-                (
-                    "animal",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="galleries", to="herd.animal"
-                    ),
-                ),
-                (
-                    "cover",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="recognition.crop"
-                    ),
-                ),
-                (
-                    "encoder",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="galleries",
-                        to="recognition.modelversion",
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [models.UniqueConstraint(fields=("animal", "encoder"), name="one_gallery_per_encoder")],
-            },
+        migrations.AddIndex(
+            model_name="labeling",
+            index=models.Index(fields=["herd", "trait", "finished_at"], name="recognition_herd_id_936d28_idx"),
         ),
-        migrations.CreateModel(
-            name="Embedding",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("vector", pgvector.django.halfvec.HalfVectorField()),
-                ("keypoints", models.BinaryField(null=True)),
-                (
-                    "crop",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="embeddings", to="recognition.crop"
-                    ),
-                ),
-                (
-                    "encoder",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="embeddings",
-                        to="recognition.modelversion",
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [models.UniqueConstraint(fields=("crop", "encoder"), name="one_embedding_per_encoder")],
-            },
+        migrations.AddIndex(
+            model_name="labeling",
+            index=models.Index(
+                condition=models.Q(("sync_after__isnull", False)), fields=["sync_after"], name="lagging_labelings"
+            ),
         ),
-        migrations.CreateModel(
-            name="Recognizer",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                (
-                    "trait",
-                    models.CharField(choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat")], max_length=10),
-                ),
-                (
-                    "revision",
-                    models.BigIntegerField(
-                        default=0, help_text="Rises with each change of a gallery or the calibration."
-                    ),
-                ),
-                ("calibrated_revision", models.BigIntegerField(default=0)),
-                ("calibrate_after", models.DateTimeField(null=True)),
-                (
-                    "calibration",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="recognition.calibration",
-                    ),
-                ),
-                (
-                    "detector",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="recognition.modelversion",
-                    ),
-                ),
-                (
-                    "encoder",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="recognition.modelversion"
-                    ),
-                ),
-                (
-                    "herd",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="recognizers", to="herd.herd"
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [models.UniqueConstraint(fields=("herd", "trait"), name="one_recognizer_per_trait")],
-            },
+        migrations.AddConstraint(
+            model_name="labeling",
+            constraint=models.UniqueConstraint(fields=("media", "trait"), name="one_labeling_per_trait"),
+        ),
+        migrations.AddConstraint(
+            model_name="gallery",
+            constraint=models.UniqueConstraint(fields=("animal", "encoder"), name="one_gallery_per_encoder"),
+        ),
+        migrations.AddConstraint(
+            model_name="embedding",
+            constraint=models.UniqueConstraint(fields=("crop", "encoder"), name="one_embedding_per_encoder"),
+        ),
+        migrations.AddConstraint(
+            model_name="recognizer",
+            constraint=models.UniqueConstraint(fields=("herd", "trait"), name="one_recognizer_per_trait"),
         ),
         migrations.AddIndex(
             model_name="sighting",
@@ -439,6 +682,14 @@ class Migration(migrations.Migration):
                     _connector="OR",
                 ),
                 name="named_sighting_has_animal",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="training",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("state__in", ["queued", "running"])),
+                fields=("herd", "trait", "kind"),
+                name="one_training_at_a_time",
             ),
         ),
         migrations.RunSQL(

@@ -35,16 +35,20 @@ def precision() -> torch.dtype:
     return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
-def weights_file(name: str, folder: Path) -> Path:
+def download(repository: str, file_name: str, folder: Path) -> Path:
     """Downloads once. A file that is already in the folder needs no network."""
-    path = folder / name / "model.safetensors"
-    if not path.exists():
+    if not (folder / file_name).exists():
         try:
-            hf_hub_download(f"timm/{name}", path.name, local_dir=path.parent, token=False)
+            hf_hub_download(repository, file_name, local_dir=folder, token=False)
         except Exception as error:  # the hub client passes on those of its HTTP libraries
             raise WeightsUnavailable(
-                f"The network {name} could not be downloaded. Connect to the internet once, then try again."
+                f"The network {repository} could not be downloaded. Connect to the internet once, then try again."
             ) from error
+    return folder / file_name
+
+
+def weights_file(name: str, folder: Path) -> Path:
+    path = download(f"timm/{name}", "model.safetensors", folder / name)
     with path.open("rb") as file:
         if hashlib.file_digest(file, "sha256").hexdigest() != CHECKSUMS[name]:
             raise WeightsUnavailable(f"The file of the network {name} is damaged. Delete it and try again.")
@@ -62,13 +66,13 @@ def _network(name: str, folder: Path) -> Any:
 
 @torch.no_grad()
 def feature_maps(
-    name: str, folder: Path, layer: int, images: Sequence[Image.Image], size_wh: tuple[int, int]
-) -> torch.Tensor:
-    """(images, channels, rows, columns) from one layer, for images stretched to `size_wh`. Later layers don't run."""
+    name: str, folder: Path, layers: Sequence[int], images: Sequence[Image.Image], size_wh: tuple[int, int]
+) -> list[torch.Tensor]:
+    """(images, channels, rows, columns) of each layer, for images stretched to `size_wh`. Later layers don't run."""
     pixels = np.stack([np.asarray(image.resize(size_wh, Image.Resampling.BICUBIC, reducing_gap=2)) for image in images])
     batch = (torch.from_numpy(pixels).permute(0, 3, 1, 2) / 255 - _IMAGENET_MEAN) / _IMAGENET_STD
     batch = batch.to(device(), precision(), memory_format=torch.channels_last)
-    (maps,) = _network(name, folder).forward_intermediates(
-        batch, indices=[layer], norm=name == DINO, stop_early=True, intermediates_only=True
+    maps = _network(name, folder).forward_intermediates(
+        batch, indices=list(layers), norm=name == DINO, stop_early=True, intermediates_only=True
     )
-    return maps.float()
+    return [layer.float() for layer in maps]

@@ -1,97 +1,128 @@
 """Finds boxes with a small trained head on a frozen backbone."""
 
 from collections.abc import Sequence
+from itertools import compress
+from math import ceil
 from pathlib import Path
 
 import torch
 from PIL import Image
 from torch import nn
+from torch.nn import functional
+from torchvision.ops import box_area, box_iou
 
 from recognition.vision.backbones import device, feature_maps
 from recognition.vision.boxes import WHOLE, Box, Detection
-from recognition.vision.specs import DetectorSpec
+from recognition.vision.specs import DINO, DINO_LAST_LAYER, MOST_BOXES, DetectorSpec
 
 SMALL_AREA = 0.04  # of the photo: a box of about three cells a side
 ZOOM = 2.5
-HINT_SCORE = 0.15
-MOST_BOXES = 20
+HINT_SHARE = 0.35  # of the threshold
+CHANNELS = 384
 
 
 class Head(nn.Module):
     """For each cell: is it near the middle of an object, and how far are that object's four sides?"""
 
-    def __init__(self, channels: int = 384, width: int = 96) -> None:
+    typical: torch.Tensor  # the mean of `meanings` over the boxes that it learned from
+    least_likeness: torch.Tensor
+
+    def __init__(self, spec: DetectorSpec, width: int = 96) -> None:
         super().__init__()
-        self.entry = nn.Conv2d(channels, width, 1)
+        self.register_buffer("typical", torch.zeros(CHANNELS))
+        self.register_buffer("least_likeness", torch.zeros(()))
+        self.subcells = spec.subcells
+        self.entry = nn.Conv2d(CHANNELS * len(spec.layers), width, 1)
         self.blocks = nn.ModuleList(
             nn.Sequential(nn.BatchNorm2d(width), nn.ReLU(), nn.Conv2d(width, width, 3, padding=step, dilation=step))
             for step in (1, 2, 3)
         )
-        self.exit = nn.Sequential(nn.BatchNorm2d(width), nn.ReLU(), nn.Conv2d(width, 5, 1))
+        self.exit = nn.Sequential(nn.BatchNorm2d(width), nn.ReLU(), nn.Conv2d(width, 5 * spec.subcells**2, 1))
 
     def forward(self, maps: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Logits (images, cells) and boxes (images, cells, 4)."""
         hidden = self.entry(maps)
         for block in self.blocks:
             hidden = hidden + block(hidden)
-        cells = self.exit(hidden).float().flatten(2).transpose(1, 2)
-        side = maps.shape[-1]
-        reach = cells[..., 1:].clamp(max=4).exp() * 2 / side
-        centers = cell_centers(side, maps.device)
+        grid = functional.pixel_shuffle(self.exit(hidden).float(), self.subcells)
+        cells, (rows, columns) = grid.flatten(2).transpose(1, 2), grid.shape[2:]
+        reach = cells[..., 1:].clamp(max=4).exp() * 3 / cells.new_tensor([columns, rows] * 2)
+        centers = cell_centers(rows, columns).to(cells.device)
         return cells[..., 0] - 3, torch.cat([centers - reach[..., :2], centers + reach[..., 2:]], dim=-1)
 
 
-def cell_centers(side: int, on: torch.device) -> torch.Tensor:
+def cell_centers(rows: int, columns: int) -> torch.Tensor:
     """(cells, 2): x and y, row by row."""
-    steps = (torch.arange(side, device=on) + 0.5) / side
-    return torch.cartesian_prod(steps, steps).flip(1)
+    return torch.cartesian_prod((torch.arange(rows) + 0.5) / rows, (torch.arange(columns) + 0.5) / columns).flip(1)
+
+
+def meanings(last_layer: torch.Tensor, boxes: Sequence[Box]) -> torch.Tensor:
+    """(boxes, channels): what the backbone takes each box to show. `last_layer` is (channels, rows, columns)."""
+    _, rows, columns = last_layer.shape
+    regions = [
+        last_layer[:, int(box.y0 * rows) : ceil(box.y1 * rows), int(box.x0 * columns) : ceil(box.x1 * columns)]
+        for box in boxes
+    ]
+    means = [region.mean(dim=(1, 2)) for region in regions]
+    return functional.normalize(torch.stack(means)) if means else last_layer.new_zeros(0, CHANNELS)
 
 
 class Detector:
     def __init__(self, spec: DetectorSpec, head_weights: dict[str, torch.Tensor], weights_folder: Path) -> None:
         self.spec, self._folder = spec, weights_folder
-        self._head = Head().to(device()).eval()
+        self._head = Head(spec).to(device()).eval()
         self._head.load_state_dict(head_weights)
 
     def find(self, images: Sequence[Image.Image]) -> list[list[Detection]]:
-        """Each image's boxes, the surest first."""
-        found = []
-        for image, hints in zip(images, self._look(images, self.spec.pixels), strict=True):
-            detections = self._confirm(image, hints)
-            found.append(detections or self._confirm(image, self._look([image], self.spec.pixels * 2)[0]))
+        """Each image's boxes, the surest first. Those under the spec's threshold are only hints."""
+        found = self._look(images)
+        if self.spec.looks_closer:
+            found = [self._closer(image, hints) for image, hints in zip(images, found, strict=True)]
+            for index, image in enumerate(images):
+                if not self.spec.accepted(found[index]):
+                    found[index] = self._closer(image, self._look([image], scale=2)[0])
         return found
 
-    def _confirm(self, image: Image.Image, hints: list[Detection]) -> list[Detection]:
-        """A box of a few cells is a rough guess, so it gets a closer look."""
+    def _closer(self, image: Image.Image, hints: list[Detection]) -> list[Detection]:
+        """A box of a few cells is a rough guess, so it gets a second look."""
         detections = [hint for hint in hints if hint.box.area >= SMALL_AREA]
-        if small := [hint.box for hint in hints if hint.box.area < SMALL_AREA]:
-            windows = [box.grown(ZOOM).clipped_to(WHOLE) for box in small]
-            closer = self._look([window.cut_from(image) for window in windows], self.spec.pixels)
-            for window, seen in zip(windows, closer, strict=True):
-                detections += [Detection(box.placed_in(window), score) for box, score in seen[:1]]
-        return _merged([detection for detection in detections if detection.score >= self.spec.threshold])
+        if not (windows := [box.grown(ZOOM).clipped_to(WHOLE) for box, _ in hints[:8] if box.area < SMALL_AREA]):
+            return detections
+        for window, seen in zip(windows, self._look([window.cut_from(image) for window in windows]), strict=True):
+            detections += [Detection(box.placed_in(window), score) for box, score in seen[:1]]
+        scores, boxes = (
+            torch.tensor([each.score for each in detections]),
+            torch.tensor([each.box for each in detections]),
+        )
+        return self._merged(scores, boxes.view(-1, 4))
 
     @torch.no_grad()
-    def _look(self, images: Sequence[Image.Image], pixels: int) -> list[list[Detection]]:
-        maps = feature_maps(self.spec.backbone, self._folder, self.spec.layer, images, (pixels, pixels))
-        logits, boxes = self._head(maps)
+    def _look(self, images: Sequence[Image.Image], scale: int = 1) -> list[list[Detection]]:
+        size = self.spec.width * scale, self.spec.height * scale
+        *maps, last_layers = feature_maps(DINO, self._folder, [*self.spec.layers, DINO_LAST_LAYER], images, size)
+        logits, boxes = self._head(torch.cat(maps, dim=1))
         found = []
-        for scores, corners in zip(logits.sigmoid(), boxes.clamp(0, 1), strict=True):
-            likely = scores > HINT_SCORE
-            votes = zip(corners[likely].tolist(), scores[likely].tolist(), strict=True)
-            found.append(_merged([Detection(Box(*box), score) for box, score in votes]))
+        for scores, corners, last_layer in zip(
+            logits.sigmoid().cpu(), boxes.clamp(0, 1).cpu(), last_layers, strict=True
+        ):
+            hints = self._merged(scores, corners)
+            # A head taught on twenty photos fires on things it never saw. The backbone knows a fence from a face.
+            likeness = meanings(last_layer, [hint.box for hint in hints]) @ self._head.typical
+            found.append(list(compress(hints, (likeness >= self._head.least_likeness).tolist())))
         return found
 
-
-def _merged(votes: list[Detection]) -> list[Detection]:
-    """One box per object: the average of the boxes that agree with the surest."""
-    votes = sorted((vote for vote in votes if vote.box.area), key=lambda vote: -vote.score)
-    merged: list[Detection] = []
-    while votes and len(merged) < MOST_BOXES:
-        best = votes[0]
-        agreeing = [vote for vote in votes if vote.box.iou(best.box) > 0.5]
-        total = sum(vote.score for vote in agreeing)
-        box = Box(*(sum(vote.box[corner] * vote.score for vote in agreeing) / total for corner in range(4)))
-        merged.append(Detection(box, best.score))
-        votes = [vote for vote in votes[1:] if vote.box.clipped_to(box).area < 0.6 * min(vote.box.area, box.area)]
-    return merged
+    def _merged(self, scores: torch.Tensor, boxes: torch.Tensor) -> list[Detection]:
+        """One box per object: the average of the boxes that agree with the surest."""
+        left = (scores > HINT_SHARE * self.spec.threshold) & (box_area(boxes) > 0)
+        scores, boxes = scores[left], boxes[left]
+        merged: list[Detection] = []
+        while len(scores) and len(merged) < MOST_BOXES:
+            best = int(scores.argmax())
+            overlap, areas = box_iou(boxes[best][None], boxes)[0], box_area(boxes)
+            votes = scores * (overlap > 0.55)
+            merged.append(Detection(Box(*(votes @ boxes / votes.sum()).clamp(0, 1).tolist()), float(scores[best])))
+            shared = overlap * (areas + areas[best]) / (1 + overlap)
+            # In a crowd, one animal's box may lie inside another's. Elsewhere that is a part of the same animal.
+            left = overlap < 0.55 if self.spec.is_crowded else shared < 0.6 * areas.minimum(areas[best])
+            scores, boxes = scores[left], boxes[left]
+        return merged

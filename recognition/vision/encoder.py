@@ -9,22 +9,21 @@ from PIL import Image, ImageOps
 from recognition.vision import Floats, unit
 from recognition.vision.alignment import aligned
 from recognition.vision.backbones import feature_maps
-from recognition.vision.specs import DINO, EncoderSpec
+from recognition.vision.specs import DINO, DINO_LAST_LAYER, EncoderSpec
 
-ALIGNMENT_LAYER = 11
 ALIGNMENT_SIZE = (224, 224)
 
 
 def embed(spec: EncoderSpec, crops: Sequence[Image.Image], weights_folder: Path) -> Floats:
     """(crops, dimensions), each of length one."""
     if spec.align:
-        maps = feature_maps(DINO, weights_folder, ALIGNMENT_LAYER, crops, ALIGNMENT_SIZE).permute(0, 2, 3, 1)
+        maps = feature_maps(DINO, weights_folder, [DINO_LAST_LAYER], crops, ALIGNMENT_SIZE)[0].permute(0, 2, 3, 1)
         crops = [aligned(crop, patches, spec.size_wh) for crop, patches in zip(crops, maps.cpu().numpy(), strict=True)]
     if spec.gray:
         crops = [ImageOps.autocontrast(crop.convert("L"), cutoff=1).convert("RGB") for crop in crops]
     crops = [crop.resize(spec.size_wh, Image.Resampling.BICUBIC, reducing_gap=2) for crop in crops]
     views = [crop.rotate(turn) for crop in crops for turn in spec.turns]
-    maps = feature_maps(spec.backbone, weights_folder, spec.layer, views, spec.size_wh)
+    (maps,) = feature_maps(spec.backbone, weights_folder, [spec.layer], views, spec.size_wh)
     vectors = _pooled(maps.cpu().numpy(), spec.grid_wh)
     return unit(vectors.reshape(len(crops), len(spec.turns), -1).sum(axis=1))
 

@@ -1,8 +1,9 @@
 """From similarity to evidence, from evidence to confidence, and from confidence to an outcome."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 
@@ -15,7 +16,10 @@ CHANCE_POINTS = 5  # unrelated muzzles often share this many
 MATCH_POINTS = 12  # and hardly ever this many
 STRANGER_SHARE = 0.3  # of photos, assumed
 ENOUGH_ANIMALS = 5  # to tell standing out from chance
+MATCH_AT = 0.98
+NEW_AT = 0.8
 OVERWHELMING = 0.9995
+NOT_CLEAR = "No animal matches clearly enough."
 
 
 @dataclass(frozen=True)
@@ -23,8 +27,8 @@ class Scoring:
     """A candidate's log odds against "a stranger" are `weights` times its evidence, plus `log_prior`."""
 
     weights: tuple[float, float, float]  # constant, standing, points
-    match_at: float = 0.98
-    new_at: float = 0.8
+    match_at: float = MATCH_AT
+    new_at: float = NEW_AT
     same_stranger_at: float = 0.98  # the similarity at which two unnamed faces or coats are proposed as one animal
     ages: bool = True  # the trait looks different from one day to the next
     across_days: bool = False  # the weights were fitted on photos from other days than their references
@@ -79,6 +83,7 @@ def confidences(evidence: Evidence, scoring: Scoring) -> Floats:
     return odds / (1 + odds.sum())
 
 
+Key = TypeVar("Key")
 Outcome = Literal["match", "unsure", "new"]
 
 
@@ -98,7 +103,7 @@ def outcome(evidence: Evidence, chances: Floats, scoring: Scoring, is_untested_g
     has_hint = evidence.points is not None and evidence.points.max() > CHANCE_POINTS
     if 1 - chances.sum() >= scoring.new_at and not has_hint:
         return "new", ""
-    return "unsure", "No animal matches clearly enough."
+    return "unsure", NOT_CLEAR
 
 
 def _standing(similarity: Floats) -> Floats:
@@ -108,3 +113,16 @@ def _standing(similarity: Floats) -> Floats:
         return np.zeros_like(similarity)
     spread = np.sqrt((len(rivals) * rivals.var() + 0.2**2) / (len(rivals) + 1))
     return (similarity - rivals.mean()) / spread
+
+
+def combined(ratios: list[dict[Key, float]], herd_size: int) -> dict[Key, float]:
+    """Chances from several traits of one animal, best first. Each gives the log of how much it favors its candidates.
+
+    A trait that has no reference of an animal says nothing about it.
+    """
+    totals: dict[Key, float] = defaultdict(float)
+    for trait in ratios:
+        for animal, ratio in trait.items():
+            totals[animal] += ratio
+    odds = np.exp(np.minimum(np.array(list(totals.values())) + log_prior(herd_size), 300))
+    return dict(sorted(zip(totals, (odds / (1 + odds.sum())).tolist(), strict=True), key=lambda pair: -pair[1]))

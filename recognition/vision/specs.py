@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
+
+from recognition.vision.boxes import Detection
 
 DINO = "vit_small_patch14_dinov2.lvd142m"
+DINO_LAST_LAYER = 11
 RESNET_50 = "resnet50.a1_in1k"
 RESNET_18 = "resnet18.a1_in1k"
 CHECKSUMS = {
@@ -11,6 +15,15 @@ CHECKSUMS = {
     RESNET_50: "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
     RESNET_18: "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
 }
+YOLO_REPOSITORIES = {
+    f"{family}{size}": f"Ultralytics/{repository}"
+    for family, repository in [("yolov8", "YOLOv8"), ("yolo11", "YOLO11"), ("yolo26", "YOLO26")]
+    for size in "nsm"
+}
+RECIPES = ["quick", *YOLO_REPOSITORIES, "coco"]
+COCO_CLASSES = {"horses": 17, "sheep": 18, "cattle": 19}
+DEFAULT_MINUTES = 10.0
+MOST_BOXES = 200  # per photo and trait
 SHIPPED_WEIGHTS = Path(__file__).parent / "weights"
 
 
@@ -20,11 +33,21 @@ class WeightsUnavailable(Exception):
 
 @dataclass(frozen=True)
 class DetectorSpec:
-    name: str
-    pixels: int = 224
-    backbone: str = DINO
-    layer: int = 7
-    threshold: float = 0.5
+    recipe: str = "quick"
+    width: int = 224
+    height: int = 224
+    threshold: float = 0.4
+    # The quick recipe's
+    layers: tuple[int, ...] = (3, 7)
+    subcells: int = 1  # boxes per side of each of the backbone's cells
+    is_crowded: bool = False
+    looks_closer: bool = True
+    # YOLO's: the classes to report, of those that the network has
+    classes: tuple[int, ...] = (0,)
+    class_count: int = 1
+
+    def accepted(self, hints: list[Detection]) -> list[Detection]:
+        return [hint for hint in hints if hint.score >= self.threshold]
 
 
 @dataclass(frozen=True)
@@ -40,7 +63,13 @@ class EncoderSpec:
     keypoints: bool = False
 
 
-DETECTORS = {"muzzle": DetectorSpec("muzzle-detector-1")}
+class ShippedDetector(NamedTuple):
+    name: str
+    spec: DetectorSpec
+    photos: int  # that it was trained on
+
+
+DETECTORS = {"muzzle": ShippedDetector("muzzle-detector-1", DetectorSpec(), 286)}
 ENCODERS = {
     # Phone photos often lie sideways, and the keypoints do the fine work.
     "muzzle": EncoderSpec("muzzle-stock-1", RESNET_50, 3, (128, 128), (1, 1), turns=(0, 90), keypoints=True),

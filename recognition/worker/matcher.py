@@ -32,6 +32,7 @@ class Verdict:
     reason: str
     candidates: list[tuple[UUID, float]]
     is_sure_of_best: bool  # also when the outcome is unsure because two animals match
+    ratios: dict[UUID, float]  # the log of how much the evidence favors each shortlisted animal over a stranger
 
 
 class Matcher:
@@ -75,10 +76,11 @@ class Matcher:
             is_untested_gap = day != best.last_day and (is_one_visit or not self.scoring.across_days)
             is_verified = evidence.points is not None and evidence.points[order[0]] >= matching.CLEAR_POINTS
         outcome, reason = matching.outcome(evidence, chances, self.scoring, is_untested_gap)
+        ratios = dict(zip((row.animal for row in rows), evidence.features() @ self.scoring.weights, strict=True))
         if flaw := sighting.crop.flaw:
-            outcome, reason = "unsure", flaw
+            outcome, reason, ratios = "unsure", flaw, {}
         candidates = [(rows[index].animal, float(chances[index])) for index in order]
-        return Verdict(outcome, reason, candidates, outcome == "match" or is_verified)
+        return Verdict(outcome, reason, candidates, outcome == "match" or is_verified, ratios)
 
     def _centers(self, versions: list[tuple[int, int]]) -> dict[int, Floats]:
         """Whitened, by gallery id. Reading and whitening them for each photo would cost more than all the rest."""
@@ -91,6 +93,29 @@ class Matcher:
         while len(_cached_centers) > CACHED_CENTERS:
             _cached_centers.popitem(last=False)
         return found
+
+
+def one_verdict(verdicts: list[Verdict], herd_size: int) -> Verdict:
+    """For several traits of one animal. Two that are unsure alone make a match only if overwhelming together."""
+    chances = matching.combined([verdict.ratios for verdict in verdicts], herd_size)
+    candidates = list(chances.items())[:CANDIDATES] or verdicts[0].candidates
+    best, chance = next(iter(chances.items()), (None, 0.0))
+    sure_of = {verdict.candidates[0][0] for verdict in verdicts if verdict.is_sure_of_best}
+    alone = {verdict.outcome for verdict in verdicts}
+    outcome: matching.Outcome = "unsure"
+    if sure_of - {best}:
+        return Verdict(outcome, "Its traits match different animals.", candidates, False, {})
+    are_agreed = all(verdict.ratios.get(best, 0) > 0 for verdict in verdicts) if best else False
+    if ("match" in alone and chance >= matching.MATCH_AT) or (
+        are_agreed and not sure_of and chance >= matching.OVERWHELMING
+    ):
+        outcome = "match"
+    elif "new" in alone and not sure_of and 1 - sum(chances.values()) >= matching.NEW_AT:
+        # A trait that nobody has a reference of calls everything new.
+        is_informed = any(each.outcome == "new" and each.candidates for each in verdicts) or not candidates
+        outcome = "new" if is_informed else outcome
+    reason = next((each.reason for each in verdicts if each.reason), matching.NOT_CLEAR) if outcome == "unsure" else ""
+    return Verdict(outcome, reason, candidates, outcome == "match", {})
 
 
 def nearest(rows: QuerySet, column: str, vector: Floats, count: int) -> QuerySet:

@@ -1,5 +1,7 @@
 """Turns the matcher's verdicts into decisions, within the rules that no score may override."""
 
+from uuid import UUID
+
 from django.db import transaction
 
 from herd.models import Animal, User
@@ -7,59 +9,78 @@ from recognition import decisions, recognizers
 from recognition.decisions import Kind
 from recognition.models import NEVER_MATCHED, SETTLED_BY_PERSON, Job, Recognizer, Sighting, Status
 from recognition.worker import strangers
-from recognition.worker.matcher import Matcher, Verdict
+from recognition.worker.matcher import Matcher, Verdict, one_verdict
 
 PLAUSIBLE_AREA = 0.3  # of the largest box; smaller ones are animals in the background
+CONTESTED = "Two animals in this photo look like {}."
 
 
-def name_photo(matcher: Matcher, job: Job, sightings: list[Sighting]) -> str:
+def name_photo(matcher: Matcher, job: Job, sightings: list[Sighting], is_being_drawn: bool) -> str:
     """Decides the sightings that a job concerns. Returns a note for the uploader, if one is due."""
     note, subjects = "", []
-    if animal := job.item.animal:
+    if (animal := job.item.animal) and is_being_drawn:  # another animal's box may be about to follow
+        note = f"It will be enrolled as {animal} when its boxes are finished."
+    elif animal:
         subjects = _subjects(sightings)
         note = _enroll(matcher, subjects, animal, job.item.batch.created_by)
     for sighting in sightings:
-        if sighting not in subjects and sighting.matched_revision == NEVER_MATCHED:
+        is_open = sighting.status not in SETTLED_BY_PERSON and sighting.matched_revision == NEVER_MATCHED
+        if is_open and sighting not in subjects:
             identify(matcher, sighting)
     return note
 
 
 def identify(matcher: Matcher, sighting: Sighting) -> None:
-    probe = matcher.probe(sighting)
-    verdict = matcher.judge(sighting, probe)
-    is_new_stranger = verdict.outcome == "new" and sighting.group is None
-    companions = strangers.companions(matcher, sighting, probe) if is_new_stranger else set()
+    """Also decides the other traits of the same animal."""
+    whole = sighting.part_of or sighting
+    parts = decisions.with_parts([whole])
+    herd = matcher.recognizer.herd
+    matchers = [
+        matcher if part.trait == sighting.trait else Matcher(recognizers.recognizer_for(herd, part.trait))
+        for part in parts
+    ]
+    probes = [each.probe(part) for each, part in zip(matchers, parts, strict=True)]
+    verdicts = [each.judge(part, probe) for each, part, probe in zip(matchers, parts, probes, strict=True)]
+    verdict = verdicts[0] if len(parts) == 1 else one_verdict(verdicts, herd.animals.count())
+    is_new_stranger = verdict.outcome == "new" and whole.group is None
+    companions = strangers.companions(matchers[0], whole, probes[0]) if is_new_stranger else set()
     with transaction.atomic():
-        recognizers.lock(sighting.herd_id, sighting.trait)
-        sighting = Sighting.objects.get(pk=sighting.pk)
-        if sighting.status in SETTLED_BY_PERSON or sighting.is_held:
-            return
-        recognizer, has_decision = matcher.recognizer, sighting.matched_revision != NEVER_MATCHED or sighting.animal_id
-        _note_candidates(recognizer, sighting, verdict)
-        kind, reason, animal = Kind(verdict.outcome), verdict.reason, None
-        if kind == Kind.MATCH:
-            animal = Animal.objects.get(pk=verdict.candidates[0][0])
-            if contest := _contest(recognizer, sighting, animal):
-                kind, reason, animal = Kind.UNSURE, contest, None
-        if has_decision and (kind, animal) == (sighting.status, sighting.animal):
-            sighting.reason = reason
-            sighting.save()
+        recognizers.lock_herd(herd.pk)
+        for each, part in zip(matchers[1:], parts[1:], strict=True):
+            Sighting.objects.filter(pk=part.pk).update(matched_revision=each.recognizer.revision)
+        _decide(matchers[0].recognizer, Sighting.objects.get(pk=whole.pk), verdict, companions)
+
+
+def _decide(recognizer: Recognizer, sighting: Sighting, verdict: Verdict, companions: set[UUID]) -> None:
+    if sighting.status in SETTLED_BY_PERSON or sighting.is_held:
+        return
+    has_decision = sighting.matched_revision != NEVER_MATCHED or sighting.animal_id
+    _note_candidates(recognizer, sighting, verdict)
+    kind, reason, animal = Kind(verdict.outcome), verdict.reason, None
+    if kind == Kind.MATCH:
+        best = Animal.objects.get(pk=verdict.candidates[0][0])
+        if any(_is_contested(part, best) for part in decisions.with_parts([sighting])):
+            kind, reason = Kind.UNSURE, CONTESTED.format(best)
         else:
-            group = strangers.join(sighting, companions) if kind == Kind.NEW else None
-            decisions.record(recognizer, sighting, kind, animal, reason=reason, group=group)
+            animal = best
+    if has_decision and (kind, animal) == (sighting.status, sighting.animal):
+        sighting.reason = reason
+        sighting.save()
+        decisions.share_with_parts(sighting)
+    else:
+        group = strangers.join(sighting, companions) if kind == Kind.NEW else None
+        decisions.record(recognizer, sighting, kind, animal, reason=reason, group=group)
 
 
-def _contest(recognizer: Recognizer, sighting: Sighting, animal: Animal) -> str:
+def _is_contested(sighting: Sighting, animal: Animal) -> bool:
     """One animal appears once per photo. When two boxes look like it, a person says which it is."""
-    reason = f"Two animals in this photo look like {animal}."
     for other in decisions.neighbors(sighting):
         if other.animal_id == animal.pk and other.status == Status.MATCH:
-            decisions.record(recognizer, other, Kind.UNSURE, reason=reason)
-            return reason
+            decisions.doubt(other, CONTESTED.format(animal))
         is_likely = other.status == Status.UNSURE and dict(other.candidates).get(str(animal.pk), 0) > 0.5
         if other.animal_id == animal.pk or is_likely:
-            return reason
-    return ""
+            return True
+    return False
 
 
 def _subjects(sightings: list[Sighting]) -> list[Sighting]:
@@ -84,13 +105,17 @@ def _enroll(matcher: Matcher, subjects: list[Sighting], animal: Animal, by: User
             note = note or f"Not enrolled as {animal}: this photo was {settled} before."
             continue
         _note_candidates(recognizer, sighting, verdict)
-        if doubt := _doubt(len(subjects), verdict, animal):
-            sighting.is_held, sighting.filed_under = True, animal
-            decisions.record(recognizer, sighting, Kind.UNSURE, reason=doubt)
-            note = doubt
-        else:
-            sighting.save()
+        sighting.save()
+        whole = sighting.part_of or sighting
+        doubt = _doubt(len(subjects), verdict, animal)
+        if not doubt and whole.is_held and whole.filed_under != animal:
+            doubt = f"It was enrolled as {animal}, but a person has set it aside."
+        if not doubt:
             decisions.confirm([sighting], animal, by, kind=Kind.ENROLLED)
+        elif (whole.filed_under, whole.reason) != (animal, doubt):
+            whole.is_held, whole.filed_under = True, animal
+            decisions.record(recognizers.lock(whole.herd_id, whole.trait), whole, Kind.UNSURE, reason=doubt)
+        note = doubt
     return note
 
 

@@ -1,35 +1,34 @@
-"""Finds a trait in photos and describes each crop."""
+"""The slow part of a job: decodes photos, finds their boxes, and describes each box that is new or has moved."""
 
 import os
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import lru_cache
 from uuid import UUID
 
 from PIL import Image
-from safetensors.torch import load_file
 
 from herd import files, photos
 from herd.errors import Refused
 from herd.models import Media, Trait
 from herdid import paths
-from recognition import pictures
-from recognition.models import Crop, Embedding, Job, Recognizer, Sighting, Status
-from recognition.vision import Floats, encoder, keypoints, quality
-from recognition.vision.boxes import WHOLE, Detection
-from recognition.vision.detector import Detector
-from recognition.vision.specs import SHIPPED_WEIGHTS, DetectorSpec, EncoderSpec
+from recognition import labels, pictures
+from recognition.models import Crop, Job, Label, Labeling, Recognizer, Status
+from recognition.vision import Floats, encoder, keypoints, quality, variety
+from recognition.vision.boxes import WHOLE
+from recognition.vision.specs import EncoderSpec
+from recognition.worker import detectors, proposing
 
+EMBEDDED_AT_ONCE = 16
 _threads = ThreadPoolExecutor(min(4, os.cpu_count() or 1))  # Pillow and OpenCV release the interpreter's lock
 
 
 @dataclass
 class Find:
-    detection: Detection
+    label: Label | None  # None when the photo is the crop
     image: Image.Image
     quality: quality.Quality
     keypoints: bytes | None
-    detector_id: int | None
     vector: Floats | None = None
 
 
@@ -38,80 +37,110 @@ class Scan:
     state: str = Job.State.DONE
     reason: str = ""
     finds: list[Find] = field(default_factory=list)
+    has_labels: bool = False
+    is_being_drawn: bool = False
 
 
-def scan(recognizer: Recognizer, media: list[Media], cropped: bool) -> dict[UUID, Scan]:
-    """By media id. A photo that has sightings of this trait is not looked at again."""
-    scans = {photo.pk: Scan() for photo in media}
-    known = _standing_sightings(recognizer, list(scans), cropped)
-    unseen = list({photo.pk: photo for photo in media if photo.pk not in known}.values())
-    images: dict[Media, Image.Image] = {}
-    for photo, decoded in zip(unseen, _threads.map(_decode, unseen), strict=True):
-        if isinstance(decoded, Refused):
-            scans[photo.pk] = Scan(Job.State.REFUSED, str(decoded))
-        elif cropped or recognizer.detector:
-            images[photo] = decoded
-        else:
-            reason = f"This herd has no {_word(recognizer)} detector. Run it again as cropped, or crop the photo."
-            scans[photo.pk] = Scan(Job.State.NEEDS_BOX, reason)
-    if not images:
-        return scans
-
-    if cropped or not recognizer.detector:
-        detections = [[Detection(WHOLE, 1.0)]] * len(images)
+def scan(recognizer: Recognizer, media: list[Media], cropped: bool, is_teaching_only: bool) -> dict[UUID, Scan]:
+    """By media id. When `is_teaching_only`, only the boxes that a person has named become sightings."""
+    scanner = _Scanner(recognizer, media)
+    settled = _run_the_other_way(recognizer, media, cropped)
+    open_photos = [photo for photo in dict.fromkeys(media) if photo.pk not in settled]
+    if cropped:
+        scanner.describe({photo: [None] for photo in open_photos})
     else:
-        detections = _detector(DetectorSpec(**recognizer.detector.spec)).find(list(images.values()))
-    spec = EncoderSpec(**recognizer.encoder.spec)
-
-    def describe(photo: Media, found: list[Detection]) -> list[Find]:
-        crops = [pictures.cut(photo, detection.box, images[photo]) for detection in found]
-        return [
-            Find(
-                detection,
-                crop,
-                quality.assess(crop, recognizer.trait),
-                keypoints.extract(crop) if spec.keypoints else None,
-                None if cropped else recognizer.detector_id,
-            )
-            for detection, crop in zip(found, crops, strict=True)
-        ]
-
-    nothing = Scan(Job.State.NOTHING_FOUND, f"No {_word(recognizer)} was found.")
-    for photo, finds in zip(images, _threads.map(describe, images, detections), strict=True):
-        scans[photo.pk] = Scan(finds=finds) if finds else nothing
-    if finds := [find for result in scans.values() for find in result.finds]:
-        vectors = encoder.embed(spec, [find.image for find in finds], paths.weights_dir())
-        for find, vector in zip(finds, vectors, strict=True):
-            find.vector = vector
-    return scans
+        scanner.propose(open_photos)
+        scanner.describe(scanner.undescribed(open_photos, is_teaching_only))
+    return scanner.scans
 
 
-def store(recognizer: Recognizer, media: Media, result: Scan) -> list[Sighting]:
-    """All of the photo's sightings of this trait, after adding those just found."""
-    while result.finds:  # emptied, because one photo may be in the chunk twice
-        find = result.finds.pop(0)
-        sighting = Sighting.objects.create(
-            herd=recognizer.herd, media=media, trait=recognizer.trait, seen_at=media.seen_at
-        )
-        crop = Crop.objects.create(
-            sighting=sighting,
-            corners=list(find.detection.box),
-            score=find.detection.score,
-            detector_id=find.detector_id,
-            **find.quality._asdict(),
-        )
-        Embedding.objects.create(crop=crop, encoder=recognizer.encoder, vector=find.vector, keypoints=find.keypoints)
-        pictures.crop_picture(crop, find.image)
-    if result.state != Job.State.DONE:
-        return []
-    return list(media.sightings.filter(trait=recognizer.trait).order_by("created_at").prefetch_related("crops"))
-
-
-def _standing_sightings(recognizer: Recognizer, media_ids: list[UUID], cropped: bool) -> set[UUID]:
-    """Discarding a photo's sightings frees it to be run the other way: cropped, or not."""
-    crops = Crop.objects.filter(sighting__media__in=media_ids, sighting__trait=recognizer.trait)
-    standing = crops.exclude(sighting__status=Status.DISCARDED, detector__isnull=not cropped)
+def _run_the_other_way(recognizer: Recognizer, media: list[Media], cropped: bool) -> set[UUID]:
+    """A photo is either cropped or boxed, until its sightings are discarded. A cropped one is run only once."""
+    crops = Crop.objects.filter(sighting__media__in=media, sighting__trait=recognizer.trait)
+    standing = crops.exclude(sighting__status=Status.DISCARDED).filter(is_whole_photo=not cropped)
+    if cropped:
+        standing |= crops.filter(is_whole_photo=True)
+        Labeling.objects.filter(media__in=media, trait=recognizer.trait, finished_at=None, labels=None).delete()
     return set(standing.values_list("sighting__media", flat=True))
+
+
+class _Scanner:
+    def __init__(self, recognizer: Recognizer, media: list[Media]) -> None:
+        self.scans = {photo.pk: Scan() for photo in media}
+        self._recognizer = recognizer
+        self._images: dict[Media, Image.Image] = {}
+
+    def propose(self, media: list[Media]) -> None:
+        trait, detector = self._recognizer.trait, self._recognizer.detector
+        known = {each.media_id: each for each in Labeling.objects.filter(media__in=media, trait=trait)}
+        is_due = {photo: (each := known.get(photo.pk)) is None or not each.finished_at for photo in media}
+        due = {}
+        for photo in self._decoded(photo for photo in media if is_due[photo]):
+            labeling = known.get(photo.pk) or labels.labeling_for(photo, trait)
+            if labeling.signature is None:
+                Labeling.objects.filter(pk=labeling.pk).update(signature=variety.signature(self._images[photo]))
+            if labeling.detector_id != self._recognizer.detector_id:
+                due[labeling] = self._images[photo]
+        if due and detector:
+            for labeling, hints in zip(due, detectors.load(detector).find(list(due.values())), strict=True):
+                proposing.propose(labeling, detector, hints)
+
+    def undescribed(self, media: list[Media], is_teaching_only: bool) -> dict[Media, list[Label | None]]:
+        """Also notes what state each photo's boxes leave it in."""
+        by_id, word = {photo.pk: photo for photo in media}, Trait(self._recognizer.trait).label.lower()
+        labelings = Labeling.objects.filter(media__in=media, trait=self._recognizer.trait)
+        found: dict[Media, list[Label | None]] = {}
+        for labeling in labelings.prefetch_related("labels__crops"):
+            result, shown = (
+                self.scans[labeling.media_id],
+                [each for each in labeling.labels.all() if not each.is_deleted],
+            )
+            result.has_labels = True
+            result.is_being_drawn = not labeling.finished_at and any(label.is_touched for label in shown)
+            if shown:
+                wanted = [each for each in shown if not is_teaching_only or each.animal_id or each.crops.all()]
+                found[by_id[labeling.media_id]] = [
+                    label for label in wanted if label.corners not in [crop.corners for crop in label.crops.all()]
+                ]
+            elif labeling.finished_at or labeling.detector_id:
+                result.state, result.reason = Job.State.NOTHING_FOUND, f"No {word} was found."
+            else:
+                result.state, result.reason = Job.State.NEEDS_BOX, f"Draw a box around each {word}."
+        return found
+
+    def describe(self, wanted: dict[Media, list[Label | None]]) -> None:
+        spec = EncoderSpec(**self._recognizer.encoder.spec)
+
+        def find(label: Label | None, decoded: Image.Image) -> Find:
+            crop = (label.box if label else WHOLE).cut_from(decoded)
+            points = keypoints.extract(crop) if spec.keypoints else None
+            return Find(label, crop, quality.assess(crop, self._recognizer.trait), points)
+
+        def finds_in(photo: Media) -> list[Find]:
+            boxes = [label.box if label else WHOLE for label in wanted[photo]]
+            decoded = pictures.detailed_enough(photo, boxes, self._images[photo])
+            return [find(label, decoded) for label in wanted[photo]]
+
+        usable = self._decoded(photo for photo, boxes in wanted.items() if boxes)
+        for photo, finds in zip(usable, _threads.map(finds_in, usable), strict=True):
+            self.scans[photo.pk].finds = finds
+        finds = [each for result in self.scans.values() for each in result.finds]
+        for start in range(0, len(finds), EMBEDDED_AT_ONCE):
+            some = finds[start : start + EMBEDDED_AT_ONCE]
+            vectors = encoder.embed(spec, [each.image for each in some], paths.weights_dir())
+            for each, vector in zip(some, vectors, strict=True):
+                each.vector = vector
+
+    def _decoded(self, media: Iterable[Media]) -> list[Media]:
+        """Those that open. Each is decoded once."""
+        media = list(media)
+        missing = [photo for photo in media if photo not in self._images]
+        for photo, decoded in zip(missing, _threads.map(_decode, missing), strict=True):
+            if isinstance(decoded, Refused):
+                self.scans[photo.pk] = Scan(Job.State.REFUSED, str(decoded))
+            else:
+                self._images[photo] = decoded
+        return [photo for photo in media if photo in self._images]
 
 
 def _decode(media: Media) -> Image.Image | Refused:
@@ -121,12 +150,3 @@ def _decode(media: Media) -> Image.Image | Refused:
         return refusal
     files.preview(media, image)
     return image
-
-
-@lru_cache(maxsize=8)
-def _detector(spec: DetectorSpec) -> Detector:
-    return Detector(spec, load_file(SHIPPED_WEIGHTS / f"{spec.name}.safetensors"), paths.weights_dir())
-
-
-def _word(recognizer: Recognizer) -> str:
-    return Trait(recognizer.trait).label.lower()

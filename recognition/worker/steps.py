@@ -9,10 +9,10 @@ from django.db.models import F
 from django.utils import timezone
 
 from herd.models import Herd
-from recognition import galleries, queue, recognizers
-from recognition.models import Job, Recognizer, Sighting
+from recognition import galleries, queue, recognizers, trainings, uploads
+from recognition.models import Job, Labeling, Recognizer, Sighting
 from recognition.vision.specs import WeightsUnavailable
-from recognition.worker import calibrating, naming, scanning
+from recognition.worker import calibrating, naming, scanning, storing
 from recognition.worker.matcher import Matcher
 
 CHUNK = 8  # small, because a caller's single photo waits for the chunk in hand
@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 def step(herd: Herd) -> bool:
     """Returns whether there was anything to do."""
+    _catch_up_with_boxes(herd)
     if jobs := _next_jobs(herd):
         recognizer = recognizers.recognizer_for(herd, jobs[0].trait)
         # Photos to identify don't wait for a quiet moment to calibrate in. Photos to enroll do.
@@ -31,6 +32,13 @@ def step(herd: Herd) -> bool:
         return True
     live = [recognizers.recognizer_for(herd, trait) for trait in herd.recognizers.values_list("trait", flat=True)]
     return any(_calibrate(recognizer, timedelta()) or _match_again(recognizer) for recognizer in live)
+
+
+def _catch_up_with_boxes(herd: Herd) -> None:
+    for labeling in queue.lagging_labelings().filter(herd=herd).select_related("media")[:100]:
+        with transaction.atomic():
+            Labeling.objects.filter(pk=labeling.pk, sync_after=labeling.sync_after).update(sync_after=None)
+            uploads.run_photo_again(labeling.media, labeling.trait)
 
 
 def _next_jobs(herd: Herd) -> list[Job]:
@@ -49,14 +57,17 @@ def _run(recognizer: Recognizer, jobs: list[Job]) -> None:
         return
     Job.objects.filter(pk__in=[job.pk for job in jobs]).update(attempts=F("attempts") + 1)
     try:
-        scans = scanning.scan(recognizer, [job.media for job in jobs], jobs[0].cropped)
+        is_teaching_only = jobs[0].priority == Job.Priority.LABEL
+        scans = scanning.scan(recognizer, [job.media for job in jobs], jobs[0].cropped, is_teaching_only)
         matcher = Matcher(recognizer)
         for job in jobs:
             scan = scans[job.media_id]
             with transaction.atomic():
-                sightings = scanning.store(recognizer, job.media, scan)
-                note = naming.name_photo(matcher, job, sightings) if sightings else ""
+                sightings = storing.store(recognizer, job.media, scan)
+                note = naming.name_photo(matcher, job, sightings, scan.is_being_drawn) if sightings else ""
                 _finish(job, scan.state, scan.reason or note)
+                if scan.state == Job.State.NEEDS_BOX:
+                    trainings.try_pretrained(recognizer)
     except WeightsUnavailable as error:
         doomed = queue.waiting_jobs().filter(herd=recognizer.herd, trait=recognizer.trait, cropped=jobs[0].cropped)
         doomed.update(state=Job.State.FAILED, reason=str(error), changed_at=timezone.now())
@@ -65,8 +76,9 @@ def _run(recognizer: Recognizer, jobs: list[Job]) -> None:
 
 
 def _finish(job: Job, state: str, reason: str) -> None:
-    # A job restarted meanwhile with the other `cropped` stays waiting.
-    Job.objects.filter(pk=job.pk, cropped=job.cropped).update(state=state, reason=reason, changed_at=timezone.now())
+    # A job that was restarted meanwhile stays waiting.
+    unchanged = Job.objects.filter(pk=job.pk, changed_at=job.changed_at)
+    unchanged.update(state=state, reason=reason, changed_at=timezone.now())
 
 
 def _calibrate(recognizer: Recognizer, sooner_by: timedelta) -> bool:

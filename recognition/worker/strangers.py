@@ -15,9 +15,15 @@ SAME_POINTS = 15  # above what a match needs, since one false link joins two who
 
 def companions(matcher: Matcher, sighting: Sighting, probe: Probe) -> set[UUID]:
     """The proposals that hold a photo of this same animal."""
-    proposed = Embedding.objects.filter(
-        encoder=matcher.recognizer.encoder_id, crop__sighting__herd=sighting.herd_id, crop__sighting__status=Status.NEW
-    ).exclude(crop__sighting__media=sighting.media_id)
+    proposed = (
+        Embedding.objects.filter(
+            encoder=matcher.recognizer.encoder_id,
+            crop__sighting__herd=sighting.herd_id,
+            crop__sighting__status=Status.NEW,
+        )
+        .filter(crop__sighting__part_of=None)
+        .exclude(crop__sighting__media=sighting.media_id)
+    )
     columns = proposed.values_list("id", "crop__sighting__group", packed("vector"))
     if not (rows := list(nearest(columns, "vector", probe.vector, NEIGHBORS))):
         return set()
@@ -38,7 +44,7 @@ def companions(matcher: Matcher, sighting: Sighting, probe: Probe) -> set[UUID]:
 def join(sighting: Sighting, groups: set[UUID]) -> UUID:
     """The sighting's proposal. A photo that links several makes them one, so the order of photos doesn't matter.
 
-    Two animals in one photo are never one proposal. The caller holds the recognizer's lock.
+    Two animals in one photo are never one proposal. The caller holds the herd's lock.
     """
     photos_of: dict[UUID | None, set[UUID]] = {}
     for group, photo in Sighting.objects.filter(group__in=groups).order_by("created_at").values_list("group", "media"):

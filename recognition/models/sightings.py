@@ -1,3 +1,5 @@
+"""What was seen, who it is, and the references that it is compared with."""
+
 import uuid
 from pathlib import Path
 
@@ -6,90 +8,10 @@ from django.db import models
 from django.db.models import Q
 from pgvector.django import HalfVectorField
 
-from herd.models import Animal, BatchItem, Herd, Media, Trait, User
+from herd.models import Animal, Herd, Media, Trait, User
+from recognition.models.labels import Label
+from recognition.models.versions import Calibration, ModelVersion
 from recognition.vision.boxes import Box
-
-
-class ModelVersion(models.Model):
-    """Immutable. An encoder owns its vectors."""
-
-    class Kind(models.TextChoices):
-        DETECTOR = "detector"
-        ENCODER = "encoder"
-
-    herd = models.ForeignKey(Herd, models.CASCADE, related_name="+")
-    trait = models.CharField(max_length=10, choices=Trait)
-    kind = models.CharField(max_length=10, choices=Kind)
-    name = models.CharField(max_length=100)
-    spec = models.JSONField()
-    created_at = models.DateTimeField(auto_now_add=True)
-
-    def __str__(self) -> str:
-        return self.name
-
-
-class Calibration(models.Model):
-    encoder = models.ForeignKey(ModelVersion, models.CASCADE, related_name="calibrations")
-    scoring = models.JSONField()
-    references = models.PositiveIntegerField()
-    trials = models.PositiveIntegerField()
-    created_at = models.DateTimeField(auto_now_add=True)
-
-
-class StoredWhitening(models.Model):
-    """Megabytes each, so only the live calibration keeps its own."""
-
-    calibration = models.OneToOneField(Calibration, models.CASCADE, primary_key=True, related_name="+")
-    data = models.BinaryField()
-
-
-class Recognizer(models.Model):
-    """What is live for one trait of a herd. Whoever changes a sighting or gallery of that trait locks this row."""
-
-    herd = models.ForeignKey(Herd, models.CASCADE, related_name="recognizers")
-    trait = models.CharField(max_length=10, choices=Trait)
-    detector = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+")
-    encoder = models.ForeignKey(ModelVersion, models.PROTECT, related_name="+")
-    calibration = models.ForeignKey(Calibration, models.PROTECT, null=True, related_name="+")
-    revision = models.BigIntegerField(default=0, help_text="Rises with each change of a gallery or the calibration.")
-    calibrated_revision = models.BigIntegerField(default=0)
-    calibrate_after = models.DateTimeField(null=True)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["herd", "trait"], name="one_recognizer_per_trait")]
-
-
-class Job(models.Model):
-    """One file of a batch, run under one trait."""
-
-    class State(models.TextChoices):
-        WAITING = "waiting"
-        DONE = "done"
-        NOTHING_FOUND = "nothing_found"
-        NEEDS_BOX = "needs_box"
-        REFUSED = "refused"
-        FAILED = "failed"
-
-    class Priority(models.IntegerChoices):
-        CALLER_WAITS = 0
-        ENROLL = 1
-        IDENTIFY = 2
-
-    herd = models.ForeignKey(Herd, models.CASCADE, related_name="jobs")
-    item = models.ForeignKey(BatchItem, models.CASCADE, related_name="jobs")
-    media = models.ForeignKey(Media, models.CASCADE, related_name="+")
-    trait = models.CharField(max_length=10, choices=Trait)
-    cropped = models.BooleanField()
-    priority = models.SmallIntegerField(choices=Priority)
-    state = models.CharField(max_length=20, choices=State, default=State.WAITING)
-    reason = models.TextField(blank=True)
-    attempts = models.SmallIntegerField(default=0)
-    changed_at = models.DateTimeField(auto_now=True, db_index=True)
-
-    class Meta:
-        ordering = ["id"]
-        constraints = [models.UniqueConstraint(fields=["item", "trait"], name="one_job_per_item_and_trait")]
-        indexes = [models.Index(fields=["herd", "priority", "id"], condition=Q(state="waiting"), name="waiting_jobs")]
 
 
 class Gallery(models.Model):
@@ -137,6 +59,13 @@ class Sighting(models.Model):
     group = models.UUIDField(null=True, db_index=True, help_text="Shared by the new sightings of one stranger.")
     is_held = models.BooleanField(default=False, help_text="Only a person may decide it.")
     filed_under = models.ForeignKey(Animal, models.PROTECT, null=True, related_name="+")
+    part_of = models.ForeignKey(
+        "self",
+        models.PROTECT,
+        null=True,
+        related_name="parts",
+        help_text="Another trait's sighting, which decides for both.",
+    )
     matched_revision = models.BigIntegerField(default=NEVER_MATCHED)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -163,6 +92,8 @@ class Sighting(models.Model):
 
 class Crop(models.Model):
     sighting = models.ForeignKey(Sighting, models.CASCADE, related_name="crops")
+    label = models.ForeignKey(Label, models.PROTECT, null=True, related_name="crops")
+    is_whole_photo = models.BooleanField(default=False)
     corners = ArrayField(models.FloatField(), size=4)
     score = models.FloatField()
     detector = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+")
@@ -180,6 +111,10 @@ class Crop(models.Model):
     @property
     def picture(self) -> Path:
         return self.sighting.media.file("crops", f"{self.pk}.jpeg")
+
+    @property
+    def portrait(self) -> Path:
+        return self.sighting.media.file("portraits", f"{self.pk}.jpeg")
 
 
 class Embedding(models.Model):

@@ -1,0 +1,19 @@
+import os
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import BaseCommand
+
+from recognition.worker import teaching
+
+
+class Command(BaseCommand):
+    help = "Runs one queued training. The training worker calls this."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("training_id", type=int)
+
+    def handle(self, *args: Any, training_id: int, **options: Any) -> None:
+        os.nice(10)  # photos and pages come first
+        teaching.run(training_id)

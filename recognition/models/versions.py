@@ -1,0 +1,114 @@
+"""Models, their calibration and training, and which are live."""
+
+from pathlib import Path
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.db.models import Q
+
+from herd.models import Herd, Trait, User
+from herdid import paths
+from recognition.vision.specs import SHIPPED_WEIGHTS
+
+
+class ModelVersion(models.Model):
+    """Immutable. An encoder owns its vectors."""
+
+    class Kind(models.TextChoices):
+        DETECTOR = "detector"
+        ENCODER = "encoder"
+
+    herd = models.ForeignKey(Herd, models.CASCADE, related_name="+")
+    trait = models.CharField(max_length=10, choices=Trait)
+    kind = models.CharField(max_length=10, choices=Kind)
+    name = models.CharField(max_length=100)
+    spec = models.JSONField()
+    is_shipped = models.BooleanField(default=False)
+    photos = models.PositiveIntegerField(default=0, help_text="How many it was trained on.")
+    trained_on = ArrayField(models.UUIDField(), default=list)
+    tested_on = ArrayField(models.UUIDField(), default=list)
+    report = models.JSONField(null=True, help_text="Its figures on `tested_on`, from before it saw those.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def weights(self) -> Path:
+        folder = SHIPPED_WEIGHTS if self.is_shipped else paths.data_dir() / "models" / str(self.herd_id)
+        return folder / f"{self.name}.safetensors"
+
+
+class Calibration(models.Model):
+    encoder = models.ForeignKey(ModelVersion, models.CASCADE, related_name="calibrations")
+    scoring = models.JSONField()
+    references = models.PositiveIntegerField()
+    trials = models.PositiveIntegerField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class StoredWhitening(models.Model):
+    """Megabytes each, so only the live calibration keeps its own."""
+
+    calibration = models.OneToOneField(Calibration, models.CASCADE, primary_key=True, related_name="+")
+    data = models.BinaryField()
+
+
+class Recognizer(models.Model):
+    """What is live for one trait of a herd."""
+
+    herd = models.ForeignKey(Herd, models.CASCADE, related_name="recognizers")
+    trait = models.CharField(max_length=10, choices=Trait)
+    detector = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+")
+    encoder = models.ForeignKey(ModelVersion, models.PROTECT, related_name="+")
+    calibration = models.ForeignKey(Calibration, models.PROTECT, null=True, related_name="+")
+    revision = models.BigIntegerField(default=0, help_text="Rises with each change of a gallery or the calibration.")
+    calibrated_revision = models.BigIntegerField(default=0)
+    calibrate_after = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["herd", "trait"], name="one_recognizer_per_trait")]
+
+
+class Training(models.Model):
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    herd = models.ForeignKey(Herd, models.CASCADE, related_name="trainings")
+    trait = models.CharField(max_length=10, choices=Trait)
+    kind = models.CharField(max_length=10, choices=ModelVersion.Kind, default=ModelVersion.Kind.DETECTOR)
+    recipe = models.CharField(max_length=20)
+    options = models.JSONField(default=dict)
+    is_automatic = models.BooleanField(default=False)
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
+    progress = models.FloatField(default=0)
+    message = models.TextField(blank=True, help_text="How it ended, in plain words.")
+    photos = models.PositiveIntegerField(default=0, help_text="How many were finished when it began.")
+    version = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+")
+    went_live = models.BooleanField(default=False)
+    gain = models.FloatField(null=True, help_text="In quality, over the detector that was live.")
+    attempts = models.SmallIntegerField(default=0)
+    created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    changed_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["herd", "trait", "kind"],
+                condition=Q(state__in=["queued", "running"]),
+                name="one_training_at_a_time",
+            )
+        ]
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ACTIVE
+
+
+ACTIVE = [Training.State.QUEUED, Training.State.RUNNING]

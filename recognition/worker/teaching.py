@@ -1,0 +1,225 @@
+"""Runs a detector's training: holds photos out, trains, tests, and goes live if better."""
+
+import logging
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from itertools import chain
+
+import torch
+from django.db import transaction
+from django.db.models import F, Prefetch
+from django.utils import timezone
+from PIL import Image
+from safetensors.torch import save
+
+from herd import files
+from herd.errors import Refused
+from herdid import paths
+from recognition import recognizers, trainings
+from recognition.locks import Lock, held
+from recognition.models import ACTIVE, Label, Labeling, ModelVersion, Training
+from recognition.vision import detector_metrics, detector_training
+from recognition.vision.detector_metrics import Report
+from recognition.vision.detector_views import Labeled
+from recognition.vision.specs import COCO_CLASSES, DetectorSpec, WeightsUnavailable
+from recognition.worker import detectors
+
+MOST_ATTEMPTS = 3
+HELD_OUT_SHARE = 0.2
+MOST_HELD_OUT = 60
+MOST_FOR_QUICK = 500
+MOST_UNLABELED = 2000
+SAME_QUALITY = 0.02
+logger = logging.getLogger(__name__)
+
+
+class Cancelled(Exception):
+    pass
+
+
+@dataclass
+class Candidate:
+    spec: DetectorSpec
+    weights: dict[str, torch.Tensor]
+    trained_on: list[Labeling]
+    report: Report | None
+
+
+def run(training_id: int) -> None:
+    active = Training.objects.filter(pk=training_id, state__in=ACTIVE)
+    with held(Lock.TRAINING, training_id) as is_ours:
+        changes = {"state": Training.State.RUNNING, "attempts": F("attempts") + 1, "changed_at": timezone.now()}
+        if not (is_ours and active.update(**changes)):
+            return
+        training = Training.objects.select_related("herd").get(pk=training_id)
+        try:
+            _Lesson(training).give()
+        except Cancelled:
+            pass
+        except (Refused, WeightsUnavailable) as error:
+            active.update(state=Training.State.FAILED, message=str(error))
+        except Exception:
+            logger.exception("Training %s failed", training_id)
+            active.update(state=Training.State.FAILED, message="Training failed. See the trainer's log.")
+        if given := training.options.get("weights"):
+            trainings.given_weights(given).unlink(missing_ok=True)
+
+
+class _Lesson:
+    def __init__(self, training: Training) -> None:
+        self._training, self._reported_at = training, 0.0
+        self._live = recognizers.recognizer_for(training.herd, training.trait).detector
+        shown = Prefetch("labels", Label.objects.filter(is_deleted=False))
+        finished = trainings.finished(training.herd, training.trait).select_related("media").prefetch_related(shown)
+        self._all = list(finished.order_by("media__sha256"))  # in effect shuffled, and alike each time
+        self._test = _held_out(self._all, self._live)
+        tested = set(self._test)
+        self._rest = [labeling for labeling in self._all if labeling not in tested]
+
+    def give(self) -> None:
+        training = self._training
+        if training.attempts > MOST_ATTEMPTS:
+            raise Refused("Training was interrupted several times. The computer may be short of memory.")
+        if training.recipe != "coco" and not any(labeling.labels.all() for labeling in self._rest):
+            raise Refused("Too few finished photos have a box.")
+        candidate = {"quick": self._quick, "coco": self._pretrained}.get(training.recipe, self._yolo)()
+        gain, live_report = None, self._live_report()
+        if candidate.report and live_report:
+            gain = detector_metrics.quality(candidate.report) - detector_metrics.quality(live_report)
+        is_better = self._live is None or (gain is None and not training.is_automatic)
+        if self._live and gain is not None:
+            # A few photos can't separate close detectors. Then the one that has seen more is the better bet.
+            has_seen_more = len(candidate.trained_on) > self._live.photos
+            is_better = gain > -SAME_QUALITY if has_seen_more else gain > SAME_QUALITY
+        self._conclude(candidate, gain, is_better)
+
+    def _quick(self) -> Candidate:
+        rest = self._rest[:MOST_FOR_QUICK]
+        taught = list(_photos(rest))
+        spec = detector_training.plan(taught)
+        stages = detector_training.train_in_stages(
+            spec, taught, list(_photos(self._test)), paths.weights_dir(), self._report_progress
+        )
+        report = self._measure(detectors.build(spec, next(stages)))
+        return Candidate(spec, next(stages), rest + self._test, report)
+
+    def _yolo(self) -> Candidate:
+        from recognition.vision import yolo
+
+        training = self._training
+        start: yolo.Weights = {}
+        if not training.options["from_scratch"]:
+            recipe, start, _ = self._checkpoint(training.recipe)
+            if recipe != training.recipe:
+                raise Refused(f"That checkpoint is {recipe}. Choose that recipe.")
+        spec = yolo.plan(training.recipe, list(_photos([each for each in self._rest if each.labels.all()][:50])))
+        photos = chain(_photos(self._rest), self._machine_labeled() if training.options["add_unlabeled"] else ())
+        weights = yolo.train(spec, photos, start, training.options["minutes"], self._report_progress)
+        return Candidate(spec, weights, self._rest, self._measure(detectors.build(spec, weights)))
+
+    def _pretrained(self) -> Candidate:
+        recipe, weights, classes = self._checkpoint("yolo11n")
+        if classes != 80:
+            raise Refused("That checkpoint does not have COCO's 80 classes.")
+        species = (COCO_CLASSES[self._training.herd.species],)
+        spec = replace(DetectorSpec(recipe, 640, 640, threshold=0.4), classes=species, class_count=classes)
+        return Candidate(spec, weights, [], self._measure(detectors.build(spec, weights)))
+
+    def _checkpoint(self, recipe: str) -> tuple[str, dict[str, torch.Tensor], int]:
+        from recognition.vision import yolo
+
+        if given := self._training.options.get("weights"):
+            return yolo.read_checkpoint(trainings.given_weights(given))
+        try:
+            path = yolo.hub_checkpoint(recipe, paths.weights_dir())
+        except WeightsUnavailable as error:
+            advice = "Give a checkpoint file, or teach a detector by drawing boxes on about ten photos."
+            if self._training.recipe != "coco":
+                advice = "Give a checkpoint file, or start from random weights."
+            raise Refused(f"YOLO's COCO weights could not be downloaded. {advice}") from error
+        return yolo.read_checkpoint(path)
+
+    def _machine_labeled(self) -> Iterator[Labeled]:
+        herd, trait = self._training.herd, self._training.trait
+        quick = (
+            ModelVersion.objects.filter(herd=herd, trait=trait, spec__recipe="quick").order_by("photos", "id").last()
+        )
+        if quick is None:
+            raise Refused("Train the quick detector first: it labels the other photos.")
+        finder = detectors.load(quick)
+        for labeling in herd.labelings.filter(trait=trait, finished_at=None).select_related("media")[:MOST_UNLABELED]:
+            image = _image(labeling)
+            self._report_progress(0)
+            if boxes := [box for box, _ in finder.spec.accepted(finder.find([image])[0])]:
+                yield Labeled(image, boxes)
+
+    def _measure(self, finder: detectors.Finder) -> Report | None:
+        if not any(labeling.labels.all() for labeling in self._test):
+            return None
+        found, truth = zip(*((finder.find([image])[0], boxes) for image, boxes in _photos(self._test)), strict=True)
+        return detector_metrics.measure(found, truth, finder.spec.threshold)
+
+    def _live_report(self) -> Report | None:
+        if self._live is None:
+            return None
+        has_seen_them = not set(self._live.trained_on).isdisjoint(labeling.media_id for labeling in self._test)
+        return self._live.report if has_seen_them else self._measure(detectors.load(self._live))
+
+    def _report_progress(self, share: float) -> None:
+        if time.monotonic() - self._reported_at > 0.5:
+            self._reported_at = time.monotonic()
+            running = Training.objects.filter(pk=self._training.pk, state=Training.State.RUNNING)
+            if not running.update(progress=share, changed_at=timezone.now()):
+                raise Cancelled
+
+    @transaction.atomic
+    def _conclude(self, candidate: Candidate, gain: float | None, is_better: bool) -> None:
+        herd, trait = self._training.herd, self._training.trait
+        recognizers.lock_herd(herd.pk)
+        training = Training.objects.select_for_update().get(pk=self._training.pk)
+        if not training.is_active:
+            raise Cancelled
+        versions = ModelVersion.objects.filter(herd=herd, trait=trait, kind=ModelVersion.Kind.DETECTOR)
+        training.version = version = ModelVersion.objects.create(
+            herd=herd,
+            trait=trait,
+            kind=ModelVersion.Kind.DETECTOR,
+            name=f"{trait}-{training.recipe}-{versions.count() + 1}",
+            spec=asdict(candidate.spec),
+            photos=len(candidate.trained_on),
+            trained_on=[labeling.media_id for labeling in candidate.trained_on],
+            tested_on=[labeling.media_id for labeling in self._test],
+            report=candidate.report,
+        )
+        with files.writing(version.weights, durably=True) as file:
+            file.write(save(candidate.weights))
+        if is_better:
+            trainings.make_live(version)
+        training.message = (
+            f"{version} is live." if is_better else f"{version} is no better than {self._live}, which stays live."
+        )
+        training.state, training.progress = Training.State.DONE, 1
+        training.went_live, training.gain, training.photos = is_better, gain, len(self._all)
+        training.save()
+        trainings.start_if_due(herd, trait)
+
+
+def _held_out(finished: list[Labeling], live: ModelVersion | None) -> list[Labeling]:
+    """Photos that the live detector has not seen either. If there are too few, those that it was tested on."""
+    wanted = min(MOST_HELD_OUT, max(1, round(HELD_OUT_SHARE * len(finished))))
+    seen, tested = (set(live.trained_on), set(live.tested_on)) if live else (set(), set())
+    unseen = [labeling for labeling in finished if labeling.media_id not in seen]
+    if len(unseen) < min(wanted, 5) and (again := [labeling for labeling in finished if labeling.media_id in tested]):
+        return again
+    first_with_a_box = [labeling for labeling in unseen if labeling.labels.all()][:1]
+    return list(dict.fromkeys(first_with_a_box + unseen))[:wanted]
+
+
+def _photos(labelings: list[Labeling]) -> Iterator[Labeled]:
+    return (Labeled(_image(labeling), [label.box for label in labeling.labels.all()]) for labeling in labelings)
+
+
+def _image(labeling: Labeling) -> Image.Image:
+    with Image.open(files.preview(labeling.media)) as preview:
+        return preview.convert("RGB")
