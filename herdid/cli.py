@@ -11,12 +11,13 @@ from herdid.commands.runtime import running
 from herdid.services.daemon import ServiceError
 
 herd_option = click.option("--herd", metavar="NAME", help="Needed only when there are several herds.")
+traits = click.Choice(["muzzle", "face", "body"], case_sensitive=False)
+trait_option = click.option("--trait", type=traits, required=True, help="What to look at.")
 
 
 def photo_options(command: Callable[..., None]) -> Callable[..., None]:
-    trait = click.Choice(["muzzle", "face", "body"], case_sensitive=False)
-    command = click.option("--cropped", is_flag=True, help="Each image is the trait itself.")(herd_option(command))
-    return click.option("--trait", type=trait, required=True, help="What to look at.")(command)
+    cropped_option = click.option("--cropped", is_flag=True, help="Each image is the trait itself.")
+    return trait_option(cropped_option(herd_option(command)))
 
 
 class Commands(click.Group):
@@ -89,3 +90,52 @@ def token(name: str, herd: str | None) -> None:
         from herd import accounts
 
         click.echo(accounts.issue_token(accounts.api_manager(runtime.herd(herd), name), "Made by herdid token"))
+
+
+@main.command("import-boxes")
+@click.argument("path", type=click.Path(exists=True, path_type=Path))
+@trait_option
+@click.option("--class", "classes", multiple=True, metavar="NAME", help="A class that is the trait. May be repeated.")
+@herd_option
+def import_boxes(path: Path, trait: str, classes: tuple[str, ...], herd: str | None) -> None:
+    """Import a YOLO, COCO, Pascal VOC or LabelMe dataset, from a folder or a zip."""
+    with running(with_worker=False) as runtime:
+        from herdid.commands.boxes import import_boxes
+
+        import_boxes(runtime.herd(herd), path, trait, classes)
+
+
+@main.command("export-boxes")
+@click.argument("path", type=click.Path(path_type=Path))
+@click.option("--trait", type=traits, help="Needed only when several are labeled.")
+@click.option(
+    "--format", type=click.Choice(["yolo", "coco", "voc"], case_sensitive=False), default="yolo", show_default=True
+)
+@herd_option
+def export_boxes(path: Path, trait: str | None, format: str, herd: str | None) -> None:
+    """Export the finished photos and their boxes to a new folder, or to a PATH ending in .zip."""
+    with running(with_worker=False) as runtime:
+        from herdid.commands.boxes import export_boxes
+
+        export_boxes(runtime.herd(herd), path, trait, format)
+
+
+@main.group()
+def train() -> None:
+    """Train a model, test it, and make it live if it is better."""
+
+
+@train.command()
+@trait_option
+@click.option("--recipe", default="quick", show_default=True, help="quick, coco, or a YOLO such as yolov8n or yolo11s.")
+@click.option("--minutes", default=10.0, show_default=True, help="How long YOLO trains.")
+@click.option("--weights", type=click.File("rb"), help="A YOLO checkpoint to use in place of the hub's.")
+@click.option("--from-scratch", is_flag=True, help="Start YOLO from random weights.")
+@click.option("--add-unlabeled", is_flag=True, help="Also teach YOLO the quick detector's boxes on unlabeled photos.")
+@herd_option
+def detector(herd: str | None, **options: Any) -> None:
+    """Train a detector on the finished photos."""
+    with running(with_worker=False) as runtime:
+        from herdid.commands.boxes import train_detector
+
+        train_detector(runtime, runtime.herd(herd), **options)

@@ -28,6 +28,7 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
     "herd",
     "recognition",
+    "annotation",
     "frontend",
 ]
 MIDDLEWARE = [
@@ -89,6 +90,7 @@ REST_FRAMEWORK = {
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
     "DEFAULT_PAGINATION_CLASS": "herd.api.conventions.Pagination",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "URL_FORMAT_OVERRIDE": None,  # `format` is a dataset's
     "EXCEPTION_HANDLER": "herd.api.conventions.handle_exception",
 }
 SPECTACULAR_SETTINGS = {

@@ -14,5 +14,6 @@ def healthz(request: HttpRequest) -> JsonResponse:
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
     path("api/v1/", include("recognition.api.urls")),
+    path("api/v1/", include("annotation.api.urls")),
     path("", include("frontend.urls")),
 ]

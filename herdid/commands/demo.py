@@ -6,9 +6,10 @@ import click
 from django.utils import timezone
 
 from herd import animals, herds
+from herd.folders import NamedFile
 from herd.models import Batch, Herd, Trait
 from herdid.commands.drawing import muzzle_photo
-from herdid.commands.photos import NamedFile, run_batch
+from herdid.commands.photos import run_batch
 from herdid.commands.runtime import Runtime
 from recognition import uploads
 

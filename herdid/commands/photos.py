@@ -1,28 +1,25 @@
 """`herdid enroll` and `herdid identify`."""
 
 import json
-import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 import click
 from django.utils import timezone
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 from rich.text import Text
 
-from herd import batches, limits
+from herd import batches, folders, limits
 from herd.errors import Refused
+from herd.folders import NamedFile
 from herd.models import Batch, BatchItem, Herd
-from herdid.commands.runtime import Runtime
+from herdid.commands.runtime import Runtime, progress_bars
 from recognition import queue, results, uploads
-from recognition.models import Recognizer
+from recognition.models import ACTIVE, Job, Recognizer
 
-NamedFile = tuple[str, Callable[[], IO[bytes]]]  # its path in the batch, and how to open it
 PRINTED_AT_ONCE = 500
 
 
@@ -56,7 +53,7 @@ def identify(runtime: Runtime, herd: Herd, paths: Sequence[Path], trait: str, cr
 
 def run_batch(runtime: Runtime, batch: Batch, files: Sequence[NamedFile]) -> list[BatchItem]:
     """Stores the files and waits until their results are final."""
-    with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True)) as progress:
+    with progress_bars() as progress:
         items = [_upload(batch, *file) for file in progress.track(files, description="Storing")]
         bar = progress.add_task("Recognizing", total=batch.file_count)
 
@@ -66,6 +63,9 @@ def run_batch(runtime: Runtime, batch: Batch, files: Sequence[NamedFile]) -> lis
             return waiting == 0
 
         runtime.wait_until(are_jobs_done)
+        if batch.herd.jobs.filter(item__batch=batch, state=Job.State.NEEDS_BOX).exists():
+            on_its_way = batch.herd.trainings.filter(trait__in=batch.traits, is_automatic=True, state__in=ACTIVE)
+            runtime.wait_until(lambda: not on_its_way.exists() and are_jobs_done())
         live = Recognizer.objects.filter(herd=batch.herd, trait__in=batch.traits)
         live.filter(calibrate_after__isnull=False).update(calibrate_after=timezone.now())
         queue.wake(batch.herd_id)
@@ -91,32 +91,10 @@ def _upload(batch: Batch, path: str, open_file: Callable[[], IO[bytes]]) -> Batc
 
 
 def _files(paths: Sequence[Path]) -> list[NamedFile]:
-    files: list[NamedFile] = []
-    for given in paths:
-        for path in _walk(given, frozenset()) if given.is_dir() else [given]:
-            name = path.relative_to(given) if given.is_dir() else path
-            files.append((name.as_posix(), partial(_open, path)))
-            if len(files) > limits.FILES_PER_BATCH:
-                raise Refused(f"There are more than {limits.FILES_PER_BATCH:,} files. Give them a folder at a time.")
+    files = [file for path in paths for file in folders.files_in(path, limits.FILES_PER_BATCH)]
+    if len(files) > limits.FILES_PER_BATCH:
+        raise Refused(f"There are more than {limits.FILES_PER_BATCH:,} files. Give them a folder at a time.")
     return files
-
-
-def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
-    """Follows links to folders, but not round in a circle. A folder that can't be listed is reported as a file."""
-    if (real := folder.resolve()) in above:
-        return
-    if not os.access(folder, os.R_OK | os.X_OK):
-        yield folder
-        return
-    for path in sorted(folder.iterdir()):
-        if not batches.is_clutter(path.name):
-            yield from _walk(path, above | {real}) if path.is_dir() else [path]
-
-
-def _open(path: Path) -> IO[bytes]:
-    if path.is_fifo() or path.is_char_device():  # reading these may never end
-        raise OSError(0, "It is not an ordinary file")
-    return path.open("rb")
 
 
 def _name_for(paths: Sequence[Path]) -> str:

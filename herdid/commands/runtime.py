@@ -13,6 +13,8 @@ from herdid.services.daemon import ServiceError
 from herdid.services.installation import Installation
 
 if TYPE_CHECKING:
+    from rich.progress import Progress
+
     from herd.models import Herd
 
 TEND_SECONDS = 2
@@ -64,6 +66,9 @@ class Runtime:
         self.installation.revive()
         for herd_id in queue.herds_with_work():
             queue.wake(herd_id)
+        for training in queue.unattended_trainings():
+            self.installation.start(programs.trainer())  # only now: most commands never need it
+            queue.wake_trainer(training.pk)
         is_stalled = queue.is_stalled()
         if is_stalled and not self._was_stalled:
             logger.warning("No photo has been finished for two minutes. See %s", programs.worker().log)
@@ -85,6 +90,13 @@ def running(with_worker: bool = True) -> Iterator[Runtime]:
         finally:
             for stop in STOP_SIGNALS:  # a second Ctrl+C must not leave services behind
                 signal.signal(stop, signal.SIG_IGN)
+
+
+def progress_bars() -> "Progress":
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    return Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True))
 
 
 def _prepare_django() -> None:

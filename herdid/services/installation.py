@@ -38,7 +38,8 @@ class Installation:
         try:
             with self.exclusively():
                 if try_lock(self._presence):
-                    programs.worker().stop()  # one left by a crash may run an earlier release's code
+                    for daemon in (programs.worker(), programs.trainer()):
+                        daemon.stop()  # one left by a crash may run an earlier release's code
                 fcntl.flock(self._presence, fcntl.LOCK_SH)
                 _ensure_secret_key()
                 self._add_stores()
@@ -51,7 +52,7 @@ class Installation:
     def __exit__(self, *_: object) -> None:
         with self.exclusively(), self._presence:
             if try_lock(self._presence):
-                for daemon in [programs.worker(), *reversed(self._daemons)]:
+                for daemon in [programs.worker(), programs.trainer(), *reversed(self._daemons)]:
                     daemon.stop()
                 if self._sockets:
                     shutil.rmtree(self._sockets)
@@ -62,7 +63,8 @@ class Installation:
         return locked(self.run_dir / "change.lock")
 
     def start(self, daemon: Daemon) -> None:
-        self._daemons.append(daemon)
+        if daemon.name not in (each.name for each in self._daemons):
+            self._daemons.append(daemon)
         self.revive()
 
     def revive(self) -> None:

@@ -1,4 +1,4 @@
-"""Our own background programs: the Celery worker and the web server."""
+"""Our own background programs: the Celery workers and the web server."""
 
 import signal
 import socket
@@ -8,10 +8,19 @@ from herdid.services.daemon import Daemon, ServiceError
 
 
 def worker() -> Daemon:
+    return _celery("worker", "celery")
+
+
+def trainer() -> Daemon:
+    """A queue of its own, so that photos keep flowing while a model trains."""
+    return _celery("trainer", "training")
+
+
+def _celery(name: str, queue: str) -> Daemon:
     # One child, which uses every core. Stopping it in mid-task loses nothing: job state is in PostgreSQL.
     options = ["--concurrency=1", "--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=WARNING"]
-    command = [sys.executable, "-m", "celery", "--app=herdid.celery", "--quiet", "worker", *options]
-    return Daemon("worker", [*command], stop_signal=signal.SIGKILL)
+    command = [sys.executable, "-m", "celery", "--app=herdid.celery", "--quiet", "worker", f"--queues={queue}"]
+    return Daemon(name, [*command, *options], stop_signal=signal.SIGKILL)
 
 
 def web(host: str, port: int) -> Daemon:
