@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, cast
 from zoneinfo import available_timezones
 
 from django import forms
@@ -7,6 +7,7 @@ from django.contrib.auth.forms import AuthenticationForm, UserCreationForm, User
 
 from herd import limits
 from herd.models import Herd, Role, Trait, User
+from recognition.vision.specs import DEFAULT_MINUTES, YOLO_REPOSITORIES
 
 TIME_ZONES = sorted(available_timezones())
 
@@ -39,7 +40,7 @@ class HerdForm(forms.ModelForm):
         choices=Trait.choices,
         widget=forms.CheckboxSelectMultiple,
         label="Recognize by",
-        help_text="Muzzles are found in any photo. Faces and coats must be uploaded cropped.",
+        help_text="Muzzles are found in any photo. For faces and coats, you first box about ten photos.",
     )
 
     class Meta:
@@ -91,11 +92,36 @@ class DecisionForm(forms.Form):
     overrule = forms.BooleanField(required=False)
 
 
+class AcceptForm(forms.Form):
+    shown = IdsField()
+    kept = IdsField(required=False)
+    newest_detector = forms.IntegerField()
+
+
+class TrainForm(forms.Form):
+    recipe = forms.ChoiceField(help_text="Quick needs about 20 photos and a minute. YOLO suits hundreds, and a GPU.")
+    minutes = forms.FloatField(initial=DEFAULT_MINUTES, label="Minutes for YOLO")
+    weights = forms.FileField(
+        required=False, label="YOLO checkpoint", help_text="Optional. Else COCO weights are downloaded."
+    )
+    from_scratch = forms.BooleanField(required=False, label="Start YOLO from random weights")
+    add_unlabeled = forms.BooleanField(
+        required=False, label="Also teach YOLO the quick detector's boxes on unchecked photos"
+    )
+
+    def __init__(self, *args: Any, offers_coco: bool) -> None:
+        super().__init__(*args)
+        choices = [("quick", "Quick"), *((name, name.replace("yolo", "YOLO")) for name in YOLO_REPOSITORIES)]
+        choices += [("coco", "COCO's whole animals, with no teaching")] * offers_coco
+        cast(forms.ChoiceField, self.fields["recipe"]).choices = choices
+
+
 class PlaceForm(forms.Form):
     """Ids in a page's query string. A mangled one counts as absent."""
 
     batch = forms.UUIDField(required=False)
     animal = forms.UUIDField(required=False)
+    photo = forms.UUIDField(required=False)
     after = forms.UUIDField(required=False)
 
     def id_of(self, name: str) -> Any:

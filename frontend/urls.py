@@ -1,7 +1,7 @@
 from django.contrib.auth import views as auth
 from django.urls import include, path
 
-from frontend.views import accounts, animals, batches, herds, review
+from frontend.views import accounts, animals, batches, boxes, herds, review
 
 herd_pages = [
     path("", herds.home, name="home"),
@@ -16,6 +16,14 @@ herd_pages = [
     path("review/animals/", review.choose_animal, name="choose-animal"),
     path("sightings/<uuid:sighting_id>/", review.sighting, name="sighting"),
     path("sightings/<uuid:sighting_id>/decide/", review.decide, name="decide"),
+    path("boxes/", boxes.overview, name="boxes"),
+    path("boxes/editor/", boxes.editor, name="box-editor"),
+    path("boxes/grid/", boxes.grid, name="box-grid"),
+    path("boxes/finished/", boxes.finished, name="finished-boxes"),
+    path("boxes/finished/<uuid:media_id>/send-back/", boxes.send_back, name="send-back"),
+    path("trainings/", boxes.train, name="train"),
+    path("trainings/<int:training_id>/cancel/", boxes.cancel, name="cancel-training"),
+    path("detectors/<int:detector_id>/make-live/", boxes.make_live, name="make-live"),
     path("animals/", animals.animal_list, name="animals"),
     path("animals/new/", animals.edit, name="new-animal"),
     path("animals/<uuid:animal_id>/", animals.animal, name="animal"),

@@ -35,5 +35,10 @@ def at(mapping: Mapping[Any, Any], key: Any) -> Any:
 
 
 @register.filter
+def trait_name(trait: str) -> str:
+    return Trait(trait).label.lower()
+
+
+@register.filter
 def trait_names(traits: list[str]) -> str:
-    return " and ".join(Trait(trait).label.lower() for trait in traits)
+    return " and ".join(map(trait_name, traits))

@@ -6,17 +6,20 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
+from annotation.queue import traits_needing_boxes
 from frontend.forms import PlaceForm, RunForm
 from frontend.views.pages import herd_view, page_of, show
 from herd import limits
 from herd.models import Batch, Herd, Role, Trait
 from recognition import queue, results, review, uploads
-from recognition.models import Job
+from recognition.models import ACTIVE, Job
+from recognition.vision.specs import DETECTORS
 
 KIND_LABELS = {
     "named": "Named",
     "unsure": "Unsure",
     "new": "New",
+    "needs_box": "Needs a box",
     "unusable": "Not usable",
     "waiting": "Waiting",
 }
@@ -30,14 +33,22 @@ def upload(request: HttpRequest, herd: Herd) -> HttpResponse:
     batch = herd.batches.filter(pk=place.id_of("batch")).first()
     asked = "enroll" if animal else request.GET.get("purpose")
     usual = Batch.Purpose.IDENTIFY if herd.animals.exists() else Batch.Purpose.ENROLL
-    purpose = batch.purpose if batch else asked if asked in Batch.Purpose.values else usual
-    context = {"animal": animal, "batch": batch, "purpose": purpose, "traits": Trait, "limits": limits}
+    purpose = batch.purpose if batch else asked if asked in ("identify", "enroll") else usual
+    taught = herd.recognizers.filter(detector__isnull=False).values_list("trait", flat=True)
+    context = {
+        "detected": [*DETECTORS, *taught],
+        "animal": animal,
+        "batch": batch,
+        "purpose": purpose,
+        "traits": Trait,
+        "limits": limits,
+    }
     return show(request, herd, "batches/upload.html", 200, **context)
 
 
 @herd_view(Role.VIEWER)
 def batch_list(request: HttpRequest, herd: Herd) -> HttpResponse:
-    batches = herd.batches.filter(is_single_call=False).select_related("created_by")
+    batches = herd.batches.uploaded().select_related("created_by")
     return show(request, herd, "batches/list.html", page=page_of(request, batches, 30))
 
 
@@ -62,6 +73,8 @@ def batch(request: HttpRequest, herd: Herd, batch_id: UUID) -> HttpResponse:
         has_failures=herd.jobs.filter(item__batch=batch, state=Job.State.FAILED).exists(),
         is_stalled=counts["waiting"] and queue.is_stalled(),
         traits=Trait,
+        needing_boxes=traits_needing_boxes(herd, batch),
+        is_training=herd.trainings.filter(trait__in=batch.traits, state__in=ACTIVE).exists(),
     )
 
 

@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
+from annotation.queue import traits_needing_boxes
 from frontend.forms import HerdForm, MemberForm
 from frontend.views.pages import herd_view, last_herd, show, visitor
 from herd import access, accounts
@@ -28,8 +29,9 @@ def home(request: HttpRequest, herd: Herd) -> HttpResponse:
         animal_count=herd.animals.count(),
         without_photos=herd.animals.exclude(Exists(Gallery.objects.filter(animal=OuterRef("pk")))).count(),
         working=working,
+        needing_boxes=traits_needing_boxes(herd),
         is_stalled=working and queue.is_stalled(),
-        batches=herd.batches.filter(is_single_call=False)[:4],
+        batches=herd.batches.uploaded()[:4],
         latest=results.detailed(herd.sightings.filter(status__in=NAMED))[:12],
     )
 

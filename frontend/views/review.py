@@ -71,7 +71,7 @@ def _carry_out(request: HttpRequest, herd: Herd, given: dict) -> str:
         decisions.discard(kept, by, overrule)
         return f"Discarded {photos}."
     if left_out := [sighting for sighting in shown if sighting not in kept]:
-        decisions.set_aside(left_out, by)
+        decisions.set_aside(left_out, by, "It was taken out of a proposal.")
     if given["animal"]:
         made = decisions.confirm(kept, get_object_or_404(herd.animals, pk=given["animal"]), by, overrule)
         return f"Confirmed {photos} as {made[0].tag}."
@@ -86,7 +86,7 @@ def _show_sighting(
     existing: Animal | None = None,
     left_out: set[UUID] | None = None,
 ) -> HttpResponse:
-    sighting = results.with_decisions(herd.sightings.all()).get(pk=sighting.pk)
+    sighting = results.with_decisions(herd.sightings.all()).get(pk=sighting.part_of_id or sighting.pk)
     photos = list(results.detailed(review.proposal_of(sighting))[:PHOTOS_SHOWN])
     candidates = _candidates(photos, sighting.filed_under)
     attachable = []
@@ -99,7 +99,7 @@ def _show_sighting(
         "review/sighting.html",
         sighting=sighting,
         photos=photos,
-        boxed=[sighting],
+        boxed=decisions.with_parts([sighting]),
         left_out=left_out or set(),
         candidates=candidates,
         references=review.references([animal for animal, _ in candidates], sighting.trait, each=3),

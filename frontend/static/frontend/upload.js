@@ -1,5 +1,6 @@
 // The upload page: gathers files, makes a batch, and sends it one file per request.
 import Dropzone from "./vendor/dropzone.js";
+import { call, csrfToken } from "./api.js";
 import { isClutter, outerFolder, tagOf } from "./folders.js";
 
 const AUTOMATIC_RETRIES = 4;
@@ -7,9 +8,8 @@ const TAGS_LISTED = 12;
 
 const $ = (id) => document.getElementById(id);
 const form = $("upload");
-const { api, pages, herd, purpose, tag: fixedTag, mostBytes } = form.dataset;
+const { detected, pages, herd, purpose, tag: fixedTag, mostBytes } = form.dataset;
 const asksForTags = purpose === "enroll" && !fixedTag;
-const headers = { "X-CSRFToken": form.csrfmiddlewaretoken.value };
 const pathOf = (file) => file.fullPath || file.webkitRelativePath || file.name;
 const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 const inState = (...states) => dropzone.files.filter((file) => states.includes(file.state));
@@ -19,8 +19,7 @@ let hasStarted = false;
 let isRenderDue = false;
 
 const dropzone = new Dropzone($("drop"), {
-  url: () => `${api}${batch}/files/`,
-  headers,
+  url: () => `/api/v1/batches/${batch}/files/`,
   params: ([file]) => ({ path: pathOf(file), tag: file.tag ?? "" }),
   autoQueue: false,
   parallelUploads: 3,
@@ -68,7 +67,7 @@ function renderPlan() {
   $("plan").textContent = files.length ? `${counted(files.length, "file")}${animals}` : "No photos chosen yet.";
   form.tag.required = hasLoose && tags.length === 0;
   $("start").disabled = files.length === 0;
-  if (form.trait) $("needs-crops").hidden = form.cropped.checked || ["", "muzzle"].includes(form.trait.value);
+  if (form.trait) $("needs-boxes").hidden = form.cropped.checked || detected.includes(form.trait.value);
 }
 
 function renderProgress() {
@@ -99,20 +98,9 @@ function sendAfresh(files) {
 
 async function makeBatch(files) {
   const folders = new Set(files.map((file) => tagOf(pathOf(file), false)));
-  const response = await fetch(api, {
-    method: "POST",
-    headers: { ...headers, "Content-Type": "application/json" },
-    body: JSON.stringify({
-      herd,
-      purpose,
-      name: ((folders.size === 1 && [...folders][0]) || "").slice(0, 200),
-      traits: form.trait.value ? [form.trait.value] : [],
-      cropped: form.cropped.checked,
-    }),
-  });
-  const reply = await response.json();
-  if (!response.ok) throw new Error(reply.detail ?? Object.values(reply).join(" "));
-  return reply.id;
+  const name = ((folders.size === 1 && [...folders][0]) || "").slice(0, 200);
+  const traits = form.trait.value ? [form.trait.value] : [];
+  return (await call("batches/", { herd, purpose, name, traits, cropped: form.cropped.checked })).id;
 }
 
 dropzone.on("addedfile", (file) => {
@@ -128,7 +116,10 @@ dropzone.on("addedfile", (file) => {
   if (file.size > mostBytes) show(file, "refused", `The file is larger than ${mostBytes / 1e6} MB.`);
   else show(file, "chosen");
 });
-dropzone.on("sending", (file) => show(file, "sending", "Sending"));
+dropzone.on("sending", (file, request) => {
+  request.setRequestHeader("X-CSRFToken", csrfToken());
+  show(file, "sending", "Sending");
+});
 dropzone.on("uploadprogress", (file, percent) => (file.row.querySelector("progress").value = percent));
 dropzone.on("success", (file, reply) => {
   if (reply.state === "refused") show(file, "refused", reply.reason);
@@ -159,7 +150,7 @@ form.addEventListener("submit", async (event) => {
   try {
     batch ||= await makeBatch(inState("chosen"));
   } catch (error) {
-    $("problem").textContent = error instanceof TypeError ? "HerdID can't be reached. Try again." : error.message;
+    $("problem").textContent = error.message;
     $("options").disabled = $("problem").hidden = false;
     return;
   }
@@ -171,11 +162,7 @@ form.addEventListener("submit", async (event) => {
   sendAfresh(assignTags().files);
 });
 
-function retry() {
-  // Signing in again changes the token.
-  headers["X-CSRFToken"] = document.cookie.match(/csrftoken=(\w+)/)?.[1] ?? headers["X-CSRFToken"];
-  sendAfresh(inState("unsent"));
-}
+const retry = () => sendAfresh(inState("unsent"));
 $("retry").addEventListener("click", retry);
 addEventListener("online", retry);
 addEventListener("beforeunload", (event) => {
