@@ -1,14 +1,21 @@
 """Runs the real pipeline inside the test's process and transaction."""
 
 import io
+import random
+import zipfile
 from pathlib import Path
 
 import pytest
-from PIL import Image
+from django.utils import timezone
+from PIL import ExifTags, Image, ImageOps
 
+from annotation.datasets import importing
+from annotation.datasets.source import Source
 from herd.models import Batch
 from herdid.commands.drawing import muzzle_photo
 from recognition import results, uploads
+from recognition.vision.boxes import Box
+from recognition.worker import teaching
 from recognition.worker.steps import step
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
@@ -30,11 +37,48 @@ def side_by_side(*animals, shot=7, sizes=(400, 400)):
     return encoded(canvas, quality=92)
 
 
+def scene(number, orientation=1):
+    """A drawn animal somewhere in a field, and its box. The JPEG may be stored sideways, as phones do."""
+    rng = random.Random(number)
+    size = rng.randint(180, 300)
+    x, y = rng.randint(0, 640 - size), rng.randint(0, 480 - size)
+    image = Image.new("RGB", (640, 480), (rng.randint(60, 140), rng.randint(110, 160), rng.randint(50, 110)))
+    image.paste(Image.open(io.BytesIO(muzzle_photo(number, 0))).resize((size, size)), (x, y))
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = {6: 8, 8: 6}.get(orientation, orientation)  # the turn that undoes it
+    image.info["exif"] = exif.tobytes()
+    stored = ImageOps.exif_transpose(image)
+    exif[ExifTags.Base.Orientation] = orientation
+    return encoded(stored, exif=exif, quality=92), Box(x / 640, y / 480, (x + size) / 640, (y + size) / 480)
+
+
+def yolo_line(box, index=0):
+    return f"{index} {(box.x0 + box.x1) / 2} {(box.y0 + box.y1) / 2} {box.width} {box.height}\n"
+
+
+def zipped(files):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as writer:
+        for name, content in files.items():
+            writer.writestr(name, content)
+    archive.seek(0)
+    return archive
+
+
+def yolo_dataset(numbers):
+    files = {}
+    for number in numbers:
+        files[f"images/{number}.jpg"], box = scene(number)
+        files[f"labels/{number}.txt"] = yolo_line(box)
+    return files
+
+
 class Farm:
     def __init__(self, herd):
         self.herd = herd
 
     def work(self):
+        self.herd.labelings.exclude(sync_after=None).update(sync_after=timezone.now())
         for _ in range(1000):
             if not step(self.herd):
                 return
@@ -50,6 +94,15 @@ class Farm:
         batch = self.upload(purpose, files, **options)
         self.work()
         return results.file_results(batch.items.all())
+
+    def import_boxes(self, files, trait="face", **options):
+        return importing.import_boxes(self.herd, Source.from_zip(zipped(files)), trait, **options)
+
+    def train(self):
+        """Runs the queued training."""
+        training = self.herd.trainings.get(state="queued")
+        teaching.run(training.pk)
+        return fresh(training)
 
     def enroll(self, *animals, shots=1):
         files = {f"{animal}/{shot}.jpg": muzzle_photo(animal, shot) for animal in animals for shot in range(shots)}

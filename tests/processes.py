@@ -95,4 +95,8 @@ class Site:
     def processes(self):
         """All that run inside the data folder or a socket folder of it."""
         places = (str(self.data_dir), str((self.data_dir / "run" / "sockets").resolve()))
-        return [process for process in psutil.process_iter(["cwd"]) if (process.info["cwd"] or "").startswith(places)]
+        return [
+            process
+            for process in psutil.process_iter(["cwd", "cmdline"])
+            if (process.info["cwd"] or "").startswith(places)
+        ]

@@ -8,10 +8,14 @@ from django.urls import get_resolver, reverse
 
 from herd.models import Herd, Role
 from herdid.commands.drawing import muzzle_photo
-from recognition import uploads
+from recognition import trainings, uploads
+from tests.farm import yolo_dataset, zipped
 
 OPEN_TO_ALL = {"healthz", "login", "setup"}
 ABOUT_THE_VISITOR = {"start", "logout", "account", "password", "revoke-token", "api-reference", "api-schema"}
+LISTS = [
+    f"{name}-list" for name in ("animal", "batch", "sighting", "decision", "herd", "photo", "training", "detector")
+]
 VISITORS = ["stranger", "outsider", *Role.values, "owner"]
 
 
@@ -21,6 +25,13 @@ def routes(farm, member):
     (seen,) = farm.identify((8, 0))
     herd, batch, decision = farm.herd.pk, farm.herd.batches.first().pk, seen.decisions.get().pk
     media, crop = seen.media_id, seen.crop.pk
+
+    farm.import_boxes(yolo_dataset([1, 2, 3]))
+    labeled, training = farm.herd.labelings.first().media_id, trainings.start(farm.herd, "face").pk
+    detector = trainings.detectors().get().pk
+
+    def dataset():
+        return {"file": SimpleUploadedFile("a.zip", zipped(yolo_dataset([4])).read()), "herd": herd, "trait": "face"}
 
     def file():
         return {"file": SimpleUploadedFile("a.jpg", muzzle_photo(1, 3)), "herd": herd}
@@ -34,13 +45,15 @@ def routes(farm, member):
             *[(name, [animal.pk]) for name in ("animal-detail", "animal-history")],
             *[(name, [batch]) for name in ("batch-detail", "batch-files")],
             ("sighting-detail", [seen.pk]),
+            ("training-detail", [training]),
+            ("detector-detail", [detector]),
             ("decision-detail", [decision]),
-            *[(name, [media]) for name in ("media-preview", "media-original")],
+            *[(name, [media]) for name in ("media-preview", "media-large", "photo-detail", "media-original")],
             *[(name, [crop]) for name in ("crop-picture", "crop-portrait")],
         ],
-        "annotator": [("review", [herd]), ("choose-animal", [herd])],
+        "annotator": [(name, [herd]) for name in ("review", "choose-animal", "boxes", "box-editor", "box-grid")],
         "manager": [
-            *[(name, [herd]) for name in ("herd-settings", "upload", "new-animal")],
+            *[(name, [herd]) for name in ("herd-settings", "upload", "new-animal", "finished-boxes")],
             ("edit-animal", [herd, animal.pk]),
         ],
         "owner": [("new-herd", [])],
@@ -49,6 +62,8 @@ def routes(farm, member):
         "annotator": [
             ("decide", [herd, seen.pk], "post", {"shown": seen.pk, "kept": seen.pk, "discard": "on"}),
             ("decision-list", [], "post", {"sighting": seen.pk, "action": "discard"}),
+            ("photo-boxes", [labeled], "post", {"finish": "face"}),
+            ("photo-claim", [], "post", {"herd": herd, "trait": "face"}),
             ("animal-list", [], "post", {"herd": herd, "tag": "2"}),
         ],
         "manager": [
@@ -61,6 +76,16 @@ def routes(farm, member):
             ("batch-files", [batch], "post", file),
             ("batch-run", [batch], "post", {"trait": "face"}),
             ("batch-retry", [batch], "post", {}),
+            ("send-back", [herd, labeled], "post", {}),
+            ("photo-send-back", [labeled], "post", {"trait": "face"}),
+            ("train", [herd], "post", {"recipe": "quick", "minutes": 1}),
+            ("training-list", [], "post", {"herd": herd, "trait": "body", "recipe": "coco"}),
+            ("cancel-training", [herd, training], "post", {}),
+            ("training-cancel", [training], "post", {}),
+            ("make-live", [herd, detector], "post", {}),
+            ("detector-make-live", [detector], "post", {}),
+            ("dataset-import", [], "post", dataset),
+            ("dataset-export", [], "get", {"herd": herd}),
             ("api-identify", [], "post", file),
         ],
         "owner": [("herd-list", [], "post", {"name": "New"})],
@@ -83,7 +108,7 @@ def test_each_route_admits_its_role_and_those_above(farm, member, clients, monke
     monkeypatch.setattr(uploads, "CALLER_WAITS_SECONDS", 0)
     table = routes(farm, member)
     names = {name for name in get_resolver().reverse_dict if isinstance(name, str)}
-    assert names - OPEN_TO_ALL - ABOUT_THE_VISITOR - {"sighting-list"} == {route[0] for route in table}
+    assert names - OPEN_TO_ALL - ABOUT_THE_VISITOR - set(LISTS) <= {route[0] for route in table}
 
     for name, arguments, method, body, least in table:
         for visitor in VISITORS:
@@ -97,9 +122,10 @@ def test_each_route_admits_its_role_and_those_above(farm, member, clients, monke
             assert was_admitted == (VISITORS.index(visitor) >= VISITORS.index(least)), (name, method, visitor)
 
 
-@pytest.mark.parametrize("name", ["animal-list", "batch-list", "sighting-list", "decision-list", "herd-list"])
+@pytest.mark.parametrize("name", LISTS)
 def test_lists_hold_nothing_of_other_herds(farm, clients, name):
     farm.enroll(1)
+    trainings.start(farm.herd, "body", "coco")
     own = {record["id"] for record in clients["viewer"].get(reverse(name)).json()["results"]}
     others = {record["id"] for record in clients["outsider"].get(reverse(name)).json()["results"]}
     assert own

@@ -10,6 +10,8 @@ import psycopg
 from django.core.management import call_command
 
 from herdid.commands.drawing import muzzle_photo
+from recognition.vision.boxes import Box
+from tests.farm import scene, yolo_dataset, zipped
 from tests.processes import wait_for, write_photos
 
 MUZZLES = ["--trait", "muzzle", "--cropped"]
@@ -113,3 +115,20 @@ def test_the_wheel_holds_every_file_of_the_product(tmp_path):
 def test_migrations_match_the_models(db, capsys):
     call_command("makemigrations", check=True, dry_run=True)
     assert "No changes" in capsys.readouterr().out
+
+
+def test_boxes_in_a_detector_that_survives_its_trainers_death_and_boxes_out(site, tmp_path):
+    (tmp_path / "in.zip").write_bytes(zipped(yolo_dataset(range(5))).read())
+    assert "Imported 5 boxes on 5 photos" in site.run("import-boxes", tmp_path / "in.zip", "--trait", "face").stdout
+
+    command = [site.program, "train", "detector", "--trait", "face"]
+    training = subprocess.Popen(command, env=site.env, stdout=subprocess.PIPE, text=True)
+    wait_for(lambda: [each for each in site.processes() if "run_training" in each.info["cmdline"]])[0].kill()
+    assert "face-quick-1 is live" in training.communicate(timeout=300)[0]
+
+    photo, box = scene(50)
+    (tmp_path / "new.jpg").write_bytes(photo)
+    assert Box(*site.identify(tmp_path / "new.jpg", "--trait", "face")[0]["box"]).iou(box) > 0.6
+    site.run("export-boxes", tmp_path / "out", "--format", "voc")
+    assert "5 boxes were already here" in site.run("import-boxes", tmp_path / "out", "--trait", "face").stdout
+    assert "exists already" in site.run("export-boxes", tmp_path / "out", status=1).stderr

@@ -26,7 +26,7 @@ def test_enrolling_through_a_batch(api, farm):
     assert api.post(files, {"file": photo(1, 1), "path": "017/._a.jpg"}).status_code == 204
     farm.work()
     progress = api.get(f"{V1}/batches/{batch}/").json()["progress"]
-    assert progress == {"files": 3, "waiting": 0, "named": 2, "unsure": 0, "new": 0, "unusable": 1}
+    assert progress == {"files": 3, "waiting": 0, "named": 2, "unsure": 0, "new": 0, "needs_box": 0, "unusable": 1}
     assert [[seen["animal"] for seen in file["sightings"]] for file in api.get(files).json()["results"]] == [
         ["017"],
         ["018"],

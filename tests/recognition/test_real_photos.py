@@ -5,7 +5,8 @@ from collections import Counter
 from PIL import ExifTags, Image
 
 from recognition.models import Recognizer
-from tests.farm import SHARED_DATA, needs_shared_data
+from recognition.vision.boxes import Box
+from tests.farm import SHARED_DATA, encoded, needs_shared_data
 
 pytestmark = needs_shared_data
 
@@ -42,3 +43,14 @@ def test_uncropped_muzzles_match_in_a_herd_of_two(farm):
     found = farm.run("identify", contents(known + strangers), cropped=False)
     expected = [path.parent.name for path in known] + [None] * len(strangers)
     assert [each.sightings[0].animal and each.sightings[0].animal.tag for each in found] == expected
+
+
+def test_the_shipped_detector_finds_small_muzzles_and_nothing_in_other_scenes(farm):
+    others = [*SHARED_DATA.glob("camera-files/[DId]*"), *sorted(SHARED_DATA.glob("pig-pen-boxes/train/images/*"))[::30]]
+    assert {result.state for result in farm.run("identify", contents(others), cropped=False)} == {"nothing_found"}
+
+    for path in sorted(SHARED_DATA.glob("muzzle-photos/strangers/*/*00.jpg"))[:4]:
+        scenery = Image.open(SHARED_DATA / "camera-files" / "DSCN0010.jpg").resize((3000, 2250))
+        scenery.paste(Image.open(path), (1800, 900))  # its muzzle is now under a tenth of the width
+        (seen,) = farm.identify(encoded(scenery), cropped=False)
+        assert seen.crop.box.clipped_to(Box(0.6, 0.4, 0.82, 0.7)) == seen.crop.box
