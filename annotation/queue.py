@@ -67,7 +67,7 @@ def claim_next(
     chosen = list(free.exclude(sent_back="").values_list("media", flat=True)[:count])
     # Hashes are as good as shuffled, so ties give a sample of the whole herd and not of its first upload.
     candidates = free.filter(sent_back="", signature__isnull=False).order_by("-doubt", "media__sha256")
-    if rows := list(candidates.values_list("media", "signature", "doubt")[:CONSIDERED]):
+    if len(chosen) < count and (rows := list(candidates.values_list("media", "signature", "doubt")[:CONSIDERED])):
         others = herd.labelings.filter(trait=trait, signature__isnull=False)
         seen = [*others.filter(media__in=besides[-CONSIDERED:]), *others.exclude(finished_at=None)[:CONSIDERED]]
         picks = variety.most_useful(

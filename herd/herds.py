@@ -2,7 +2,7 @@ from django.db.models import QuerySet
 from tzlocal import get_localzone_name
 
 from herd.errors import Refused
-from herd.models import Herd
+from herd.models import Herd, default_traits
 
 
 def ensure_first_herd() -> None:
@@ -17,7 +17,7 @@ def only_herd(herds: QuerySet[Herd], how_to_choose: str) -> Herd:
 
 
 def use_traits(herd: Herd, traits: list[str]) -> None:
-    """A herd uses every trait it has been enrolled by."""
-    if missing := [trait for trait in traits if trait not in herd.traits]:
-        herd.traits = [*herd.traits, *missing]
-        herd.save(update_fields=["traits"])
+    """A herd uses every trait it has been enrolled by. Its first enrollment replaces the default."""
+    is_undecided = herd.traits == default_traits() and not herd.batches.uploaded().exists()
+    herd.traits = list(dict.fromkeys(traits if is_undecided else [*herd.traits, *traits]))
+    herd.save(update_fields=["traits"])

@@ -64,8 +64,8 @@ def run_again(batch: Batch, trait: str, cropped: bool) -> None:
 
 def run_photo_again(media: Media, trait: str) -> None:
     """Brings its sightings in line with its boxes. A trait first drawn by hand joins the photo's latest batch."""
-    jobs = Job.objects.filter(media=media, trait=trait, cropped=False)
-    restart(jobs)
+    jobs = Job.objects.filter(media=media, trait=trait)
+    restart(jobs, cropped=False)
     items = media.items.select_related("batch").order_by("-id")
     item = items.exclude(batch__purpose=Batch.Purpose.LABEL).first() or items.first()
     if item and not jobs.filter(item=item).exists():

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 from pathlib import PurePosixPath
 
 import yaml
@@ -22,6 +23,7 @@ from herd.errors import Refused
 IMAGE_FOLDER = "images"
 _CLASS_LISTS = {"classes.txt", "labels.txt", "obj.names", "_darknet.labels"}
 _NOT_LABELS = re.compile(r"(readme|license|train|val|valid|test|trainval|default)(\..*)?", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 _MOST_YAML = 1_000_000
 _OVERHANG = 1.5  # some tools let a box stick out of the image. Far beyond that, the numbers are pixels
 
@@ -37,13 +39,10 @@ def read(source: Source, dataset: Dataset) -> None:
         ):
             continue
         with dataset.reading(file):
-            image, has_begun = LabeledImage(source.image_for(file)), False
-            for line_number, line in enumerate(source.text(file).splitlines(), 1):
-                is_title = not has_begun and re.match(r"\W*[^\W\d]", line) and len(re.findall(r"\d[.,]\d", line)) < 3
-                if not is_title and (fields := _fields(line)):
-                    has_begun = True
-                    with dataset.reading(f"{file}, line {line_number}", image):
-                        image.shapes.append(_shape(fields, names))
+            image = LabeledImage(source.image_for(file))
+            for line_number, fields in _rows(source.text(file)):
+                with dataset.reading(f"{file}, line {line_number}", image):
+                    image.shapes.append(_shape(fields, names))
             dataset.images.append(image)
 
 
@@ -66,6 +65,16 @@ def _values(shape: Shape, as_polygon: bool) -> list[float]:
     first, *others = shape.polygon or [corners_as_ring(box)]
     # The format has one ring, so others are reached by a path of no width.
     return [*first, *(value for ring in others for value in (*first[:2], *ring, *ring[:2]))]
+
+
+def _rows(text: str) -> list[tuple[int, list[str]]]:
+    """Numbered lines that aren't blank. Titles above the first box are passed over, if there is one."""
+    rows = [(line_number, fields) for line_number, line in enumerate(text.splitlines(), 1) if (fields := _fields(line))]
+
+    def is_title(fields: list[str]) -> bool:
+        return not _NUMBER.fullmatch(fields[0]) and sum(bool(_NUMBER.fullmatch(field)) for field in fields) < 4
+
+    return list(dropwhile(lambda row: is_title(row[1]), rows)) or rows
 
 
 def _fields(line: str) -> list[str]:

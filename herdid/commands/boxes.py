@@ -13,8 +13,9 @@ from herd import files
 from herd.errors import Refused
 from herd.models import Herd
 from herdid.commands.runtime import Runtime, progress_bars
-from recognition import trainings
-from recognition.models import Training
+from herdid.services import programs
+from recognition import queue, trainings
+from recognition.models import Job, Training
 
 
 def import_boxes(herd: Herd, path: Path, trait: str, classes: Sequence[str]) -> None:
@@ -57,6 +58,11 @@ def train_detector(runtime: Runtime, herd: Herd, **options: Any) -> None:
         except KeyboardInterrupt:
             trainings.cancel(training)
             raise
+    waiting = queue.waiting_jobs().filter(herd=herd, trait=training.trait).exclude(priority=Job.Priority.LABEL)
+    if training.went_live and waiting.exists():
+        click.echo(f"Looking at {waiting.count()} waiting photos.", err=True)
+        runtime.installation.start(programs.worker())
+        runtime.wait_until(lambda: not waiting.exists())
     if training.state != Training.State.DONE:
         raise Refused(training.message)
     click.echo(training.message)

@@ -113,16 +113,20 @@ class Detector:
 
     def _merged(self, scores: torch.Tensor, boxes: torch.Tensor) -> list[Detection]:
         """One box per object: the average of the boxes that agree with the surest."""
-        left = (scores > HINT_SHARE * self.spec.threshold) & (box_area(boxes) > 0)
-        scores, boxes = scores[left], boxes[left]
+        least = HINT_SHARE * self.spec.threshold
+        left = (scores > least) & (box_area(boxes) > 0)
+        weights, scores, boxes = scores[left], scores[left], boxes[left]
         merged: list[Detection] = []
-        while len(scores) and len(merged) < MOST_BOXES:
+        while len(scores) and scores.max() > least and len(merged) < MOST_BOXES:
             best = int(scores.argmax())
-            overlap, areas = box_iou(boxes[best][None], boxes)[0], box_area(boxes)
-            votes = scores * (overlap > 0.55)
-            merged.append(Detection(Box(*(votes @ boxes / votes.sum()).clamp(0, 1).tolist()), float(scores[best])))
-            shared = overlap * (areas + areas[best]) / (1 + overlap)
-            # In a crowd, one animal's box may lie inside another's. Elsewhere that is a part of the same animal.
-            left = overlap < 0.55 if self.spec.is_crowded else shared < 0.6 * areas.minimum(areas[best])
-            scores, boxes = scores[left], boxes[left]
+            votes = weights * (box_iou(boxes[best][None], boxes)[0] > 0.55)
+            box = (votes @ boxes / votes.sum()).clamp(0, 1)[None]
+            merged.append(Detection(Box(*box[0].tolist()), float(scores[best])))
+            overlap, areas = box_iou(box, boxes)[0], box_area(boxes)
+            if self.spec.is_crowded:  # animals lie on one another, so overlap only weakens a box
+                left, scores = overlap < 0.7, scores * torch.exp(-10 * (overlap - 0.25).clamp(min=0) ** 2)
+            else:  # a box inside another is a part of the same animal
+                left = overlap * (areas + box_area(box)) / (1 + overlap) < 0.6 * areas.minimum(box_area(box))
+            left[best] = False
+            weights, scores, boxes = weights[left], scores[left], boxes[left]
         return merged

@@ -36,7 +36,8 @@ def plan(photos: Sequence[Labeled]) -> DetectorSpec:
     return DetectorSpec(
         width=round(cells**0.5 * stretch) * CELL,
         height=round(cells**0.5 / stretch) * CELL,
-        threshold=0.3 if is_crowded else 0.4,
+        threshold=0.16 if is_crowded else 0.4,
+        layers=(1, 3, 5, 7) if is_crowded else (3, 7),
         subcells=2 if is_crowded else 1,
         is_crowded=is_crowded,
         looks_closer=cells < 2 * FEWEST_CELLS and not is_crowded,

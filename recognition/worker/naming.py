@@ -42,7 +42,7 @@ def identify(matcher: Matcher, sighting: Sighting) -> None:
     probes = [each.probe(part) for each, part in zip(matchers, parts, strict=True)]
     verdicts = [each.judge(part, probe) for each, part, probe in zip(matchers, parts, probes, strict=True)]
     verdict = verdicts[0] if len(parts) == 1 else one_verdict(verdicts, herd.animals.count())
-    is_new_stranger = verdict.outcome == "new" and whole.group is None
+    is_new_stranger = verdict.outcome == "new" and (whole.group is None or whole.matched_revision == NEVER_MATCHED)
     companions = strangers.companions(matchers[0], whole, probes[0]) if is_new_stranger else set()
     with transaction.atomic():
         recognizers.lock_herd(herd.pk)
@@ -85,7 +85,10 @@ def _is_contested(sighting: Sighting, animal: Animal) -> bool:
 
 def _subjects(sightings: list[Sighting]) -> list[Sighting]:
     """The sightings that the photo may have been taken of."""
-    sightings = [sighting for sighting in sightings if sighting.status != Status.DISCARDED] or sightings
+    if whole := [each for each in sightings if each.crop.is_whole_photo and each.status != Status.DISCARDED]:
+        return whole
+    # A discarded subject still has its box, and must not make an animal in the background the subject.
+    sightings = [sighting for sighting in sightings if sighting.crop.label_id] or sightings
     largest = max(sighting.crop.box.area for sighting in sightings)
     return [sighting for sighting in sightings if sighting.crop.box.area >= PLAUSIBLE_AREA * largest]
 

@@ -5,6 +5,7 @@ from functools import partial
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
 
 from herd.errors import Refused
 from herd.models import Media, Trait
@@ -33,6 +34,9 @@ def store(recognizer: Recognizer, media: Media, scan: Scan) -> list[Sighting]:
 def _store_find(recognizer: Recognizer, media: Media, find: Find) -> None:
     label = find.label
     moved = next(iter(label.crops.all()), None) if label else None
+    if moved and Sighting.objects.filter(pk=moved.sighting_id, status=Status.DISCARDED).exists():
+        Crop.objects.filter(pk=moved.pk).update(label=None)  # what was discarded was the old box
+        moved = None
     fields = {"herd": recognizer.herd, "media": media, "trait": recognizer.trait, "seen_at": media.seen_at}
     sighting = Sighting.objects.get(pk=moved.sighting_id) if moved else Sighting.objects.create(**fields)
     # A moved box gets a new crop, because vectors and pictures are cached by id.
@@ -68,11 +72,11 @@ def _follow(crop: Crop, label: Label) -> None:
             decisions.discard([sighting], by, overrule=True, reason="Its box was removed.")
         Crop.objects.filter(pk=crop.pk).update(label=None)
     else:
-        label.is_naming_due = False
         if label.animal and not (is_confirmed and sighting.animal == label.animal):
             _name(sighting, label)
         elif not label.animal and is_confirmed:
             decisions.set_aside([sighting], by, "Its name was removed.", overrule=True)
+        label.animal, label.is_naming_due = None, False
     label.save(update_fields=["animal", "is_naming_due"])
 
 
@@ -92,9 +96,10 @@ def _link(media: Media) -> None:
     """Of the boxes on one animal, that of the surest trait decides for all."""
     linked: dict[UUID, list[Sighting]] = defaultdict(list)
     crops = Crop.objects.filter(label__labeling__media=media, label__is_deleted=False, label__link__isnull=False)
-    for crop in crops.select_related("label", "sighting"):
-        if crop.label and crop.label.link and (crop.sighting.status != Status.DISCARDED or crop.sighting.part_of_id):
-            linked[crop.label.link].append(crop.sighting)
+    was_joined = Q(sighting__part_of__isnull=False) | Exists(Sighting.objects.filter(part_of=OuterRef("sighting")))
+    for crop in crops.filter(~Q(sighting__status=Status.DISCARDED) | was_joined).select_related("label", "sighting"):
+        assert crop.label and crop.label.link
+        linked[crop.label.link].append(crop.sighting)
     whole_of: dict[UUID, UUID] = {}
     for sightings in linked.values():
         whole, *parts = sorted(sightings, key=lambda sighting: Trait.values.index(sighting.trait))
@@ -121,18 +126,23 @@ def _attach(part: Sighting, whole: Sighting) -> None:
                 )
     except Refused:  # that name is on another box of the part's trait
         return
+    if not named and not whole.animal_id:
+        decisions.share_with_parts(whole)
     _match_afresh(whole)
 
 
 def _detach(part: Sighting) -> None:
-    """The name it had may have come from the other box, so it starts again."""
-    if part.part_of:
-        _match_afresh(part.part_of)
+    """If the link was a mistake, so may be the name that came through it. If the other box is gone, the name stays."""
+    _match_afresh(part)
+    deleted = Label.objects.filter(crops__sighting=part.part_of_id, is_deleted=True).first()
     losses = decisions.confirmed_among([part])
     part.part_of, part.is_held, part.matched_revision = None, False, NEVER_MATCHED
-    decisions.doubt(part, "It was parted from another box.")
-    decisions.follow_up(part.herd_id, losses)
-    Label.objects.filter(crops__sighting=part, animal__isnull=False).update(is_naming_due=True)
+    if deleted and losses:
+        recognizer = recognizers.lock(part.herd_id, part.trait)
+        decisions.record(recognizer, part, decisions.Kind.CONFIRMED, part.animal, deleted.edited_by)
+    else:
+        decisions.doubt(part, "It was parted from another box.")
+        decisions.follow_up(part.herd_id, losses)
 
 
 def _match_afresh(sighting: Sighting) -> None:

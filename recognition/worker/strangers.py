@@ -47,7 +47,8 @@ def join(sighting: Sighting, groups: set[UUID]) -> UUID:
     Two animals in one photo are never one proposal. The caller holds the herd's lock.
     """
     photos_of: dict[UUID | None, set[UUID]] = {}
-    for group, photo in Sighting.objects.filter(group__in=groups).order_by("created_at").values_list("group", "media"):
+    members = Sighting.objects.filter(group__in=groups, part_of=None).exclude(pk=sighting.pk)
+    for group, photo in members.order_by("created_at").values_list("group", "media"):
         photos_of.setdefault(group, set()).add(photo)
     photos, joined = {sighting.media_id}, []
     for group, its_photos in photos_of.items():

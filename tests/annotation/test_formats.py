@@ -162,3 +162,8 @@ def test_any_label_gives_a_box_inside_the_image_or_a_problem(text, first, second
     for box in boxes(read(files)):
         assert box.area > 0
         assert box.clipped_to(WHOLE) == box
+
+
+@pytest.mark.parametrize("text", ["not labels at all", "pig 10 20 30 40\n0 0.3 0.5 0.4 0.6"])
+def test_what_only_looks_like_a_title_is_not_passed_over(text):
+    assert read({"a.txt": text}).problems[0].startswith("a.txt, line 1: ")

@@ -4,10 +4,11 @@ import pytest
 
 from herd import animals
 from herd.errors import Refused
-from recognition import decisions, labels, results, review
+from recognition import decisions, labels, results, review, uploads
 from recognition.models import Embedding, Label
 from recognition.vision.boxes import Box, Detection
 from recognition.worker import proposing
+from recognition.worker.matcher import Verdict, one_verdict
 from tests.farm import fresh, side_by_side
 
 LEFT, RIGHT = Box(0.1, 0.2, 0.4, 0.8), Box(0.6, 0.2, 0.9, 0.8)
@@ -129,3 +130,40 @@ def test_finishing_keeps_the_boxes_as_the_person_saw_them(farm, pair, manager):
     labels.finish(labeling.media, "muzzle", manager, seen)
     proposing.propose(labeling, labeling.detector, [])
     assert {label.pk for label in Label.objects.filter(is_deleted=False)} == {each["id"] for each in seen}
+
+
+def test_deleting_one_of_two_linked_boxes_leaves_the_other_its_name(farm, pair, manager):
+    _, stranger = pair
+    muzzle, link = stranger.crop.label_id, uuid4()
+    edit(farm, stranger.media, {"id": muzzle, "link": link}, drawn(RIGHT, link=link))
+    face, animal = stranger.parts.get(), decisions.register([stranger], "2", "", manager)[0].animal
+    edit(farm, stranger.media, {"id": muzzle, "deleted": True})
+    assert (fresh(face).animal, face.part_of, animal.galleries.get().encoder.trait) == (animal, None, "face")
+
+
+def test_traits_that_match_different_animals_go_to_a_person():
+    def sure_of(animal, other):
+        return Verdict("match", "", [(animal, 0.999)], True, {animal: 12.0, other: -3.0})
+
+    def leaning_to(animal, other):
+        return Verdict("unsure", "", [(animal, 0.9)], False, {animal: 5.0, other: -3.0})
+
+    assert one_verdict([sure_of("a", "b"), sure_of("b", "a")], 10).outcome == "unsure"
+    assert one_verdict([sure_of("a", "b"), leaning_to("a", "b")], 10).outcome == "match"
+    assert one_verdict([leaning_to("a", "b")] * 2, 10).outcome == "match"
+    assert one_verdict([leaning_to("a", "b"), leaning_to("b", "a")], 10).outcome == "unsure"
+
+
+def test_moving_a_strangers_box_keeps_it_in_its_proposal(farm, pair):
+    _, stranger = pair
+    (again,) = farm.identify((2, 0))
+    edit(farm, stranger.media, {"id": stranger.crop.label_id, "box": RIGHT})
+    assert fresh(stranger).group == fresh(again).group is not None
+
+
+def test_discarding_the_subject_does_not_enroll_the_animal_behind_it(farm, manager):
+    (result,) = farm.run("enroll", {"1/a.jpg": side_by_side(1, 2, sizes=(520, 220))}, cropped=False)
+    decisions.discard(list(result.item.animal.sightings.all()), manager, overrule=True)
+    uploads.run_again(result.item.batch, "muzzle", cropped=False)
+    farm.work()
+    assert not result.item.animal.galleries.exists()

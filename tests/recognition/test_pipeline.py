@@ -107,6 +107,8 @@ def test_every_file_ends_in_a_state_with_a_reason(farm):
 
 def test_a_batch_runs_every_trait_the_herd_uses(farm):
     farm.run("enroll", {"1/a.jpg": muzzle_photo(1, 0)}, traits=["face"])
+    assert farm.herd.traits == ["face"]
+    farm.enroll(2)
     (result,) = farm.run("identify", {"a.jpg": side_by_side(1)}, traits=[], cropped=False)
     assert {job.trait: job.state for job in result.jobs} == {"muzzle": "done", "face": "needs_box"}
 

@@ -6,6 +6,7 @@ import { newId } from "./photo.js";
 import { Queue } from "./queue.js";
 
 const REFRESH_MS = 3000;
+const IDLE_MS = 5 * 60_000; // after this, claims are left to expire
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const SAVE_STATES = { saving: "Saving…", saved: "Saved", offline: "No connection. Edits are kept on this device.", "signed-out": "Not saved yet" };
 
@@ -16,6 +17,7 @@ const traitInputs = [...document.querySelectorAll("[name=trait]")];
 let selectedId;
 let areBoxesHidden = false;
 let isChangingPhoto = false;
+let lastUsed = Date.now();
 
 const selected = () => queue.current?.boxes.find((box) => box.id === selectedId);
 const outbox = new Outbox(user, {
@@ -181,6 +183,7 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 for (const type of ["keyup", "blur"]) addEventListener(type, () => (canvas.isSpaceHeld = false));
+for (const type of ["keydown", "pointerdown"]) addEventListener(type, () => (lastUsed = Date.now()));
 for (const input of traitInputs) input.addEventListener("click", () => pickTrait(input));
 for (const button of document.querySelectorAll("[data-action]")) {
   button.addEventListener("click", (event) => {
@@ -191,7 +194,7 @@ for (const button of document.querySelectorAll("[data-action]")) {
 }
 
 async function keepFresh() {
-  if (!document.hidden && !canvas.isBusy) {
+  if (!document.hidden && !canvas.isBusy && Date.now() - lastUsed < IDLE_MS) {
     await queue.refill();
     if ((await queue.refresh()) && !canvas.isBusy) render();
   }

@@ -44,13 +44,15 @@ export class Queue {
     return (this.#refilling ??= this.#claim().finally(() => (this.#refilling = undefined)));
   }
 
-  /** Fetches what a detector has proposed since a photo was loaded. Returns whether the current one changed. */
+  /** Renews the claims, and fetches what a detector has proposed meanwhile. Returns whether the current photo changed. */
   async refresh() {
     const { current } = this;
     const before = JSON.stringify(current?.boxes);
     for (const photo of [current, ...this.#ahead].filter((each) => each && !each.isEdited)) {
-      const record = await call(`photos/${photo.id}/`);
-      if (!photo.isEdited) photo.load(record);
+      const record = await call(`photos/${photo.id}/boxes/`, {}).catch((error) => error.status === 409 ? undefined : Promise.reject(error));
+      if (record && !photo.isEdited) photo.load(record);
+      // While this page lay idle, someone else may have taken or finished it.
+      if (!record || photo.labeling(this.asked.trait).finished_at) this.#ahead = this.#ahead.filter((each) => each !== photo);
     }
     return JSON.stringify(current?.boxes) !== before;
   }
