@@ -1,13 +1,12 @@
 from django.db.models import QuerySet
-from tzlocal import get_localzone_name
 
 from herd.errors import Refused
 from herd.models import Herd, default_traits
 
 
-def ensure_first_herd() -> None:
+def ensure_first_herd(time_zone: str) -> None:
     if not Herd.objects.exists():
-        Herd.objects.create(name="My herd", time_zone=get_localzone_name() or "UTC")
+        Herd.objects.create(name="My herd", time_zone=time_zone)
 
 
 def only_herd(herds: QuerySet[Herd], how_to_choose: str) -> Herd:

@@ -104,7 +104,9 @@ def _prepare_django() -> None:
     from django.core.management import call_command
     from django.db import DatabaseError, connection
     from django.db.migrations.executor import MigrationExecutor
+    from tzlocal import get_localzone_name
 
+    local_zone = get_localzone_name() or "UTC"  # before Django sets this process's to UTC
     django.setup()
     from herd.herds import ensure_first_herd
     from recognition import queue
@@ -117,4 +119,4 @@ def _prepare_django() -> None:
         raise ServiceError(f"The database is not usable. It must be PostgreSQL with pgvector.\n{error}") from error
     if not queue.is_reachable():
         raise ServiceError("Redis can't be reached. Check REDIS_URL.")
-    ensure_first_herd()
+    ensure_first_herd(local_zone)

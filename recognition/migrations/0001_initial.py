@@ -498,12 +498,6 @@ class Migration(migrations.Migration):
                     "trait",
                     models.CharField(choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat")], max_length=10),
                 ),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[("detector", "Detector"), ("encoder", "Encoder")], default="detector", max_length=10
-                    ),
-                ),
                 ("recipe", models.CharField(max_length=20)),
                 ("options", models.JSONField(default=dict)),
                 ("is_automatic", models.BooleanField(default=False)),
@@ -688,7 +682,7 @@ class Migration(migrations.Migration):
             model_name="training",
             constraint=models.UniqueConstraint(
                 condition=models.Q(("state__in", ["queued", "running"])),
-                fields=("herd", "trait", "kind"),
+                fields=("herd", "trait"),
                 name="one_training_at_a_time",
             ),
         ),

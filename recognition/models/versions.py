@@ -80,7 +80,6 @@ class Training(models.Model):
 
     herd = models.ForeignKey(Herd, models.CASCADE, related_name="trainings")
     trait = models.CharField(max_length=10, choices=Trait)
-    kind = models.CharField(max_length=10, choices=ModelVersion.Kind, default=ModelVersion.Kind.DETECTOR)
     recipe = models.CharField(max_length=20)
     options = models.JSONField(default=dict)
     is_automatic = models.BooleanField(default=False)
@@ -100,7 +99,7 @@ class Training(models.Model):
         ordering = ["-id"]
         constraints = [
             models.UniqueConstraint(
-                fields=["herd", "trait", "kind"],
+                fields=["herd", "trait"],
                 condition=Q(state__in=["queued", "running"]),
                 name="one_training_at_a_time",
             )

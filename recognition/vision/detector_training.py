@@ -45,7 +45,7 @@ def plan(photos: Sequence[Labeled]) -> DetectorSpec:
 
 
 def effort(spec: DetectorSpec, photos: int) -> tuple[int, int]:
-    """How many views and steps. Twenty photos take about 15 seconds on two cores, or 80 for a crowd."""
+    """How many views and steps. A crowd gets fewer views, since each costs more, and more steps."""
     more = min(3, max(1, photos / 20) ** 0.5)
     views = min(400, 270_000 * CELL**2 // (spec.width * spec.height))
     return round(views * more), round((1500 if spec.is_crowded else 500) * more)

@@ -31,6 +31,8 @@ MOST_HELD_OUT = 60
 MOST_FOR_QUICK = 500
 MOST_UNLABELED = 2000
 SAME_QUALITY = 0.02
+LEAST_QUALITY = 0.25  # below this, photos are better left waiting than reported empty
+NO_COCO = "YOLO's COCO weights could not be downloaded."
 logger = logging.getLogger(__name__)
 
 
@@ -68,7 +70,7 @@ def run(training_id: int) -> None:
 
 class _Lesson:
     def __init__(self, training: Training) -> None:
-        self._training, self._reported_at = training, 0.0
+        self._training, self._reported_at, self._remark = training, 0.0, ""
         self._live = recognizers.recognizer_for(training.herd, training.trait).detector
         shown = Prefetch("labels", Label.objects.filter(is_deleted=False))
         finished = trainings.finished(training.herd, training.trait).select_related("media").prefetch_related(shown)
@@ -92,6 +94,8 @@ class _Lesson:
             # A few photos can't separate close detectors. Then the one that has seen more is the better bet.
             has_seen_more = len(candidate.trained_on) > self._live.photos
             is_better = gain > -SAME_QUALITY if has_seen_more else gain > SAME_QUALITY
+        if candidate.report and detector_metrics.quality(candidate.report) < LEAST_QUALITY:
+            is_better = False
         self._conclude(candidate, gain, is_better)
 
     def _quick(self) -> Candidate:
@@ -109,35 +113,36 @@ class _Lesson:
 
         training = self._training
         start: yolo.Weights = {}
-        if not training.options["from_scratch"]:
-            recipe, start, _ = self._checkpoint(training.recipe)
+        if checkpoint := not training.options["from_scratch"] and self._checkpoint(training.recipe):
+            recipe, start, _ = checkpoint
             if recipe != training.recipe:
                 raise Refused(f"That checkpoint is {recipe}. Choose that recipe.")
+        elif not training.options["from_scratch"]:
+            self._remark = f" {NO_COCO} It started from random weights."
         spec = yolo.plan(training.recipe, list(_photos([each for each in self._rest if each.labels.all()][:50])))
         photos = chain(_photos(self._rest), self._machine_labeled() if training.options["add_unlabeled"] else ())
         weights = yolo.train(spec, photos, start, training.options["minutes"], self._report_progress)
         return Candidate(spec, weights, self._rest, self._measure(detectors.build(spec, weights)))
 
     def _pretrained(self) -> Candidate:
-        recipe, weights, classes = self._checkpoint("yolo11n")
+        if (checkpoint := self._checkpoint("yolo11n")) is None:
+            raise Refused(f"{NO_COCO} Give a checkpoint file, or teach a detector by drawing boxes on ten photos.")
+        recipe, weights, classes = checkpoint
         if classes != 80:
             raise Refused("That checkpoint does not have COCO's 80 classes.")
         species = (COCO_CLASSES[self._training.herd.species],)
         spec = replace(DetectorSpec(recipe, 640, 640, threshold=0.4), classes=species, class_count=classes)
         return Candidate(spec, weights, [], self._measure(detectors.build(spec, weights)))
 
-    def _checkpoint(self, recipe: str) -> tuple[str, dict[str, torch.Tensor], int]:
+    def _checkpoint(self, recipe: str) -> tuple[str, dict[str, torch.Tensor], int] | None:
         from recognition.vision import yolo
 
         if given := self._training.options.get("weights"):
             return yolo.read_checkpoint(trainings.given_weights(given))
         try:
             path = yolo.hub_checkpoint(recipe, paths.weights_dir())
-        except WeightsUnavailable as error:
-            advice = "Give a checkpoint file, or teach a detector by drawing boxes on about ten photos."
-            if self._training.recipe != "coco":
-                advice = "Give a checkpoint file, or start from random weights."
-            raise Refused(f"YOLO's COCO weights could not be downloaded. {advice}") from error
+        except WeightsUnavailable:
+            return None
         return yolo.read_checkpoint(path)
 
     def _machine_labeled(self) -> Iterator[Labeled]:
@@ -196,9 +201,12 @@ class _Lesson:
             file.write(save(candidate.weights))
         if is_better:
             trainings.make_live(version)
-        training.message = (
-            f"{version} is live." if is_better else f"{version} is no better than {self._live}, which stays live."
-        )
+            verdict = "is live"
+        elif self._live:
+            verdict = f"is no better than {self._live}, which stays live"
+        else:
+            verdict = "finds too little to go live. It needs more finished photos, or more time"
+        training.message = f"{version} {verdict}.{self._remark}"
         training.state, training.progress = Training.State.DONE, 1
         training.went_live, training.gain, training.photos = is_better, gain, len(self._all)
         training.save()

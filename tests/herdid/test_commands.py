@@ -42,6 +42,7 @@ def test_enroll_then_identify_and_leave_nothing_running(site, tmp_path):
 
 
 def test_serve_keeps_services_private_and_survives_their_deaths_and_its_own(site, tmp_path):
+    site.env["TZ"] = "Pacific/Auckland"
     link = site.serve()
     assert link
     listening = {
@@ -54,6 +55,7 @@ def test_serve_keeps_services_private_and_survives_their_deaths_and_its_own(site
     assert "already serving" in site.run("serve", status=1).stderr
 
     api = site.api()
+    assert api.get(f"{site.url}/api/v1/herds/1/").json()["time_zone"] == "Pacific/Auckland"
     batch = api.post(f"{site.url}/api/v1/batches/", json={"purpose": "identify", "cropped": True}).json()["id"]
     batch_url = f"{site.url}/api/v1/batches/{batch}/"
     for shot in range(20):

@@ -71,7 +71,7 @@ def test_a_worse_detector_stays_off_and_can_be_made_live_by_hand(farm, brief, mo
 
 def test_a_successor_is_tested_on_photos_that_the_live_detector_never_saw(farm, brief):
     farm.import_boxes(yolo_dataset(range(10)))
-    first = farm.train().version
+    trainings.make_live(first := farm.train().version)
     farm.import_boxes(yolo_dataset(range(10, 20)))
     second = farm.train()
     assert set(second.version.tested_on).isdisjoint(first.trained_on)
@@ -111,11 +111,12 @@ def test_figures_follow_their_definitions():
 
 
 @pytest.mark.parametrize("recipe", ["yolov8n", "yolo26n"])
-def test_yolo_trains_and_goes_live_without_touching_the_network(farm, no_network, recipe):
+def test_yolo_trains_and_serves_without_touching_the_network(farm, no_network, recipe):
     farm.import_boxes(yolo_dataset(range(5)))
     trainings.start(farm.herd, "face", recipe, minutes=0.05, from_scratch=True)
     training = farm.train()
-    assert training.went_live, training.message
+    assert training.state == "done", training.message
+    trainings.make_live(training.version)
     (result,) = farm.run("identify", {"a.jpg": scene(50)[0]}, traits=["face"], cropped=False)
     assert result.state in ("done", "nothing_found")
     assert no_network == []
@@ -143,6 +144,12 @@ def test_without_coco_weights_it_says_so_and_offers_teaching(farm, monkeypatch, 
     training = farm.train()
     assert (training.recipe, training.state) == ("coco", "failed")
     assert "drawing boxes" in training.message
+
+    farm.import_boxes(yolo_dataset(range(5)), "body")
+    trainings.start(farm.herd, "body", "yolov8n", minutes=0.001)
+    message = farm.train().message
+    assert "started from random weights" in message
+    assert "too little to go live" in message
 
 
 def test_a_given_coco_checkpoint_finds_only_the_herds_species(farm):
