@@ -6,7 +6,7 @@ from typing import IO, Any
 from uuid import uuid4
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 from django.utils import timezone
 
 from herd import files
@@ -26,6 +26,12 @@ MOST_MINUTES = 7 * 24 * 60
 
 def finished(herd: Herd, trait: str) -> QuerySet[Labeling]:
     return herd.labelings.filter(trait=trait, finished_at__isnull=False)
+
+
+def dataset(herd: Herd, trait: str) -> QuerySet[Labeling]:
+    """The finished photos, with `labels` holding their present boxes. In effect shuffled, and alike each time."""
+    shown = Prefetch("labels", Label.objects.filter(is_deleted=False))
+    return finished(herd, trait).select_related("media").prefetch_related(shown).order_by("media__sha256")
 
 
 def detectors() -> QuerySet[ModelVersion]:

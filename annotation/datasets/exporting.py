@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from django.db.models import Prefetch
 from PIL import ExifTags, Image
 
 from annotation.datasets import coco, voc, yolo
@@ -17,7 +16,6 @@ from herd import photos
 from herd.errors import Refused
 from herd.models import Herd, Media
 from recognition import trainings
-from recognition.models import Label
 
 FORMATS = {"yolo": yolo, "coco": coco, "voc": voc}
 Files = Iterator[tuple[str, bytes]]
@@ -25,21 +23,20 @@ Files = Iterator[tuple[str, bytes]]
 
 def only_labeled_trait(herd: Herd) -> str:
     """A dataset holds one trait: a photo finished for one says nothing about the others."""
-    traits = sorted(set(herd.labelings.exclude(finished_at=None).values_list("trait", flat=True)))
+    traits = sorted(herd.labelings.exclude(finished_at=None).values_list("trait", flat=True).distinct())
     if len(traits) != 1:
         raise Refused(f"Say which trait to export: {', '.join(traits)}." if traits else "No photo is finished yet.")
     return traits[0]
 
 
 def export_boxes(herd: Herd, trait: str, format: str) -> Files:
-    finished = trainings.finished(herd, trait).select_related("media").order_by("media__sha256")
+    finished = trainings.dataset(herd, trait)
     if not finished.exists():
         raise Refused(f"No photo is finished for the {trait} yet.")
-    shown = Prefetch("labels", Label.objects.filter(is_deleted=False))
 
     def files() -> Files:
         images = []
-        for labeling in finished.prefetch_related(shown, "media__items").iterator(200):
+        for labeling in finished.prefetch_related("media__items").iterator(200):
             media = labeling.media
             suffix, content = _upright(media)
             # The hash keeps two cameras' IMG_0001 apart.

@@ -18,6 +18,7 @@ from safetensors.torch import load_file
 
 from recognition.vision.specs import CHECKSUMS, DINO, WeightsUnavailable
 
+Weights = dict[str, torch.Tensor]
 _IMAGENET_MEAN = torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1)
 _IMAGENET_STD = torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1)
 

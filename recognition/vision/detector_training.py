@@ -9,7 +9,7 @@ import torch
 from torch.nn import functional
 from torchvision.ops import box_area, generalized_box_iou_loss
 
-from recognition.vision.backbones import device, feature_maps, precision
+from recognition.vision.backbones import Weights, device, feature_maps, precision
 from recognition.vision.boxes import Box
 from recognition.vision.detector import Head, cell_centers, meanings
 from recognition.vision.detector_views import Labeled, random_view
@@ -22,7 +22,6 @@ MOST_CELLS = 1500
 CELLS_PER_BATCH = 3000
 CROWD = 6  # boxes in a typical photo
 TYPICAL_PHOTOS = 16
-Weights = dict[str, torch.Tensor]
 
 
 def plan(photos: Sequence[Labeled]) -> DetectorSpec:

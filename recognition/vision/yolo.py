@@ -17,7 +17,7 @@ import torch
 from PIL import Image
 
 from recognition.vision import detector_training
-from recognition.vision.backbones import device, download
+from recognition.vision.backbones import Weights, device, download
 from recognition.vision.boxes import WHOLE, Box, Detection
 from recognition.vision.detector_views import Labeled
 from recognition.vision.specs import MOST_BOXES, YOLO_REPOSITORIES, DetectorSpec, WeightsUnavailable
@@ -47,7 +47,6 @@ SETTINGS.update(
 )
 (USER_CONFIG_DIR / "Arial.ttf").touch()  # else it is downloaded, for plots that we don't draw
 
-Weights = dict[str, torch.Tensor]
 STRIDE = 32
 
 

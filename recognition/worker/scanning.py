@@ -73,9 +73,9 @@ class _Scanner:
     def propose(self, media: list[Media]) -> None:
         trait, detector = self._recognizer.trait, self._recognizer.detector
         known = {each.media_id: each for each in Labeling.objects.filter(media__in=media, trait=trait)}
-        is_due = {photo: (each := known.get(photo.pk)) is None or not each.finished_at for photo in media}
+        finished = {media_id for media_id, labeling in known.items() if labeling.finished_at}
         due = {}
-        for photo in self._decoded(photo for photo in media if is_due[photo]):
+        for photo in self._decoded(photo for photo in media if photo.pk not in finished):
             labeling = known.get(photo.pk) or labels.labeling_for(photo, trait)
             if labeling.signature is None:
                 Labeling.objects.filter(pk=labeling.pk).update(signature=variety.signature(self._images[photo]))
@@ -91,10 +91,8 @@ class _Scanner:
         labelings = Labeling.objects.filter(media__in=media, trait=self._recognizer.trait)
         found: dict[Media, list[Label | None]] = {}
         for labeling in labelings.prefetch_related("labels__crops"):
-            result, shown = (
-                self.scans[labeling.media_id],
-                [each for each in labeling.labels.all() if not each.is_deleted],
-            )
+            result = self.scans[labeling.media_id]
+            shown = [label for label in labeling.labels.all() if not label.is_deleted]
             result.has_labels = True
             result.is_being_drawn = not labeling.finished_at and any(label.is_touched for label in shown)
             if shown:

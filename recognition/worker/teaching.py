@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from itertools import chain
 
-import torch
 from django.db import transaction
-from django.db.models import F, Prefetch
+from django.db.models import F
 from django.utils import timezone
 from PIL import Image
 from safetensors.torch import save
@@ -18,8 +17,9 @@ from herd.errors import Refused
 from herdid import paths
 from recognition import recognizers, trainings
 from recognition.locks import Lock, held
-from recognition.models import ACTIVE, Label, Labeling, ModelVersion, Training
+from recognition.models import ACTIVE, Labeling, ModelVersion, Training
 from recognition.vision import detector_metrics, detector_training
+from recognition.vision.backbones import Weights
 from recognition.vision.detector_metrics import Report
 from recognition.vision.detector_views import Labeled
 from recognition.vision.specs import COCO_CLASSES, DetectorSpec, WeightsUnavailable
@@ -43,7 +43,7 @@ class Cancelled(Exception):
 @dataclass
 class Candidate:
     spec: DetectorSpec
-    weights: dict[str, torch.Tensor]
+    weights: Weights
     trained_on: list[Labeling]
     report: Report | None
 
@@ -72,9 +72,7 @@ class _Lesson:
     def __init__(self, training: Training) -> None:
         self._training, self._reported_at, self._remark = training, 0.0, ""
         self._live = recognizers.recognizer_for(training.herd, training.trait).detector
-        shown = Prefetch("labels", Label.objects.filter(is_deleted=False))
-        finished = trainings.finished(training.herd, training.trait).select_related("media").prefetch_related(shown)
-        self._all = list(finished.order_by("media__sha256"))  # in effect shuffled, and alike each time
+        self._all = list(trainings.dataset(training.herd, training.trait))
         self._test = _held_out(self._all, self._live)
         tested = set(self._test)
         self._rest = [labeling for labeling in self._all if labeling not in tested]
@@ -112,7 +110,7 @@ class _Lesson:
         from recognition.vision import yolo
 
         training = self._training
-        start: yolo.Weights = {}
+        start: Weights = {}
         if checkpoint := not training.options["from_scratch"] and self._checkpoint(training.recipe):
             recipe, start, _ = checkpoint
             if recipe != training.recipe:
@@ -134,7 +132,7 @@ class _Lesson:
         spec = replace(DetectorSpec(recipe, 640, 640, threshold=0.4), classes=species, class_count=classes)
         return Candidate(spec, weights, [], self._measure(detectors.build(spec, weights)))
 
-    def _checkpoint(self, recipe: str) -> tuple[str, dict[str, torch.Tensor], int] | None:
+    def _checkpoint(self, recipe: str) -> tuple[str, Weights, int] | None:
         from recognition.vision import yolo
 
         if given := self._training.options.get("weights"):
