@@ -38,7 +38,7 @@ def progress(herd: Herd, trait: str) -> Progress:
         until_training=trainings.photos_until_next(herd, trait),
         has_detector=herd.recognizers.filter(trait=trait, detector__isnull=False).exists(),
         has_plateaued=trainings.has_plateaued(herd, trait),
-        training=herd.trainings.filter(trait=trait).first(),
+        training=trainings.of_detectors(herd, trait).first(),
     )
 
 

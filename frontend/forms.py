@@ -7,6 +7,7 @@ from django.contrib.auth.forms import AuthenticationForm, UserCreationForm, User
 
 from herd import limits
 from herd.models import Herd, Role, Trait, User
+from recognition.vision import recipes
 from recognition.vision.specs import DEFAULT_MINUTES, YOLO_REPOSITORIES
 
 TIME_ZONES = sorted(available_timezones())
@@ -45,7 +46,7 @@ class HerdForm(forms.ModelForm):
 
     class Meta:
         model = Herd
-        fields = ["name", "species", "time_zone", "traits"]
+        fields = ["name", "species", "time_zone", "traits", "retrains_at_night"]
 
 
 class MemberForm(forms.Form):
@@ -114,6 +115,14 @@ class TrainForm(forms.Form):
         choices = [("quick", "Quick"), *((name, name.replace("yolo", "YOLO")) for name in YOLO_REPOSITORIES)]
         choices += [("coco", "COCO's whole animals, with no teaching")] * offers_coco
         cast(forms.ChoiceField, self.fields["recipe"]).choices = choices
+
+
+class RetrainForm(forms.Form):
+    minutes = forms.FloatField(initial=DEFAULT_MINUTES, help_text="It stops sooner when more would not help.")
+    recipe = forms.ChoiceField(
+        choices=[(name, name) for name in recipes.NAMES], help_text="The others are published methods, for comparison."
+    )
+    backbone = forms.CharField(required=False, help_text="Optional: a timm network, such as resnet34.tv_in1k.")
 
 
 class PlaceForm(forms.Form):

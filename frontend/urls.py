@@ -1,7 +1,7 @@
 from django.contrib.auth import views as auth
 from django.urls import include, path
 
-from frontend.views import accounts, animals, batches, boxes, herds, review
+from frontend.views import accounts, animals, batches, boxes, herds, retraining, review
 
 herd_pages = [
     path("", herds.home, name="home"),
@@ -24,6 +24,10 @@ herd_pages = [
     path("trainings/", boxes.train, name="train"),
     path("trainings/<int:training_id>/cancel/", boxes.cancel, name="cancel-training"),
     path("detectors/<int:detector_id>/make-live/", boxes.make_live, name="make-live"),
+    path("retraining/", retraining.overview, name="retraining"),
+    path("retraining/start/", retraining.start, name="retrain"),
+    path("retraining/models/<int:encoder_id>/", retraining.report, name="retraining-report"),
+    path("retraining/models/<int:encoder_id>/make-live/", retraining.make_live, name="use-encoder"),
     path("animals/", animals.animal_list, name="animals"),
     path("animals/new/", animals.edit, name="new-animal"),
     path("animals/<uuid:animal_id>/", animals.animal, name="animal"),

@@ -61,6 +61,7 @@ class Herd(models.Model):
     species = models.CharField(max_length=10, choices=Species, default=Species.CATTLE)
     time_zone = models.CharField(max_length=64, default="UTC", validators=[validate_time_zone])
     traits = ArrayField(models.CharField(max_length=10, choices=Trait), default=default_traits)
+    retrains_at_night = models.BooleanField("Retrain at night when it is due", default=True)
     is_drawn = models.BooleanField(default=False, help_text="Holds the demo's drawn animals.")
     created_at = models.DateTimeField(auto_now_add=True)
 

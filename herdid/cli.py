@@ -136,6 +136,31 @@ def train() -> None:
 def detector(herd: str | None, **options: Any) -> None:
     """Train a detector on the finished photos."""
     with running(with_worker=False) as runtime:
-        from herdid.commands.boxes import train_detector
+        from herdid.commands.training import train_detector
 
         train_detector(runtime, runtime.herd(herd), **options)
+
+
+@train.command()
+@trait_option
+@click.option("--recipe", default="default", show_default=True, help="Or a published one, such as vit-dual-loss.")
+@click.option("--minutes", default=10.0, show_default=True, help="The time budget.")
+@click.option("--backbone", default="", metavar="NAME", help="A timm network to use in place of the recipe's.")
+@herd_option
+def recognizer(herd: str | None, **options: Any) -> None:
+    """Retrain recognition on the herd's confirmed photos."""
+    with running(with_worker=False) as runtime:
+        from herdid.commands.training import train_recognizer
+
+        train_recognizer(runtime, runtime.herd(herd), **options)
+
+
+@main.command("roll-back")
+@trait_option
+@herd_option
+def roll_back(trait: str, herd: str | None) -> None:
+    """Go back to the recognition model that was live before this one."""
+    with running() as runtime:
+        from herdid.commands.training import roll_back
+
+        roll_back(runtime, runtime.herd(herd), trait)

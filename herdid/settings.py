@@ -105,6 +105,8 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
     "ENUM_NAME_OVERRIDES": {
         "TraitEnum": "herd.models.Trait",
+        "ModelKindEnum": "recognition.models.ModelVersion.Kind",
+        "DecisionKindEnum": "recognition.models.Decision.Kind",
         "SightingStatusEnum": "recognition.models.Status",
     },
 }

@@ -6,6 +6,7 @@ import numpy as np
 from django.utils import timezone
 
 from herd.models import Animal
+from recognition import queue
 from recognition.models import Crop, Embedding, Gallery, Recognizer, Status
 from recognition.vectors import packed, unpack
 from recognition.vision import gallery
@@ -19,9 +20,17 @@ def rebuild(recognizer: Recognizer, animal: Animal) -> None:
     """The caller holds the herd's lock."""
     recognizer.revision += 1
     calibrated_on = recognizer.calibration.references if recognizer.calibration else 0
-    if recognizer.revision - recognizer.calibrated_revision >= CHANGE_BEFORE_CALIBRATING * calibrated_on:
+    has_changed = recognizer.revision - recognizer.calibrated_revision >= CHANGE_BEFORE_CALIBRATING * calibrated_on
+    if has_changed or recognizer.encoder.spec["matcher"] != "whitened":  # a classifier knows only what it was fitted on
         recognizer.calibrate_after = timezone.now() + QUIET_BEFORE_CALIBRATING
     recognizer.save(update_fields=["revision", "calibrate_after"])
+
+    own_crops = Crop.objects.filter(sighting__animal=animal, sighting__trait=recognizer.trait)
+    if recognizer.previous_encoder_id:  # a switch embeds only the references and what waits
+        latest = own_crops.filter(sighting__status=Status.CONFIRMED).order_by("-sighting__seen_at", "-pk")
+        unseen = Crop.objects.filter(pk__in=latest[:RECENT_CROPS]).exclude(embeddings__encoder=recognizer.encoder_id)
+        if unseen.update(is_embedding_due=True):
+            queue.wake(recognizer.herd_id)
 
     confirmed = Embedding.objects.filter(
         encoder=recognizer.encoder_id, crop__sighting__animal=animal, crop__sighting__status=Status.CONFIRMED
@@ -36,7 +45,6 @@ def rebuild(recognizer: Recognizer, animal: Animal) -> None:
     references = [crops[index] for index in chosen]
     days = [times[index].astimezone(recognizer.herd.zone).date() for index in chosen]
 
-    own_crops = Crop.objects.filter(sighting__animal=animal, sighting__trait=recognizer.trait)
     own_crops.filter(is_reference=True).exclude(pk__in=references).update(is_reference=False)
     Crop.objects.filter(pk__in=references, is_reference=False).update(is_reference=True)
     fields = {

@@ -12,7 +12,7 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError
 
 from herdid.celery import app
-from recognition.models import NEVER_MATCHED, WAITING, Job, Labeling, Recognizer, Sighting, Status, Training
+from recognition.models import NEVER_MATCHED, WAITING, Crop, Job, Labeling, Recognizer, Sighting, Status, Training
 
 WAKE_AGAIN_SECONDS = 5
 STALLED_AFTER = timedelta(minutes=2)
@@ -44,9 +44,10 @@ def unattended_trainings() -> QuerySet[Training]:
 def herds_with_work() -> set[int]:
     herds = set(waiting_jobs().order_by().values_list("herd", flat=True).distinct())
     herds |= set(lagging_labelings().values_list("herd", flat=True).distinct())
+    herds |= set(Crop.objects.filter(is_embedding_due=True).order_by().values_list("sighting__herd", flat=True))
     for recognizer in Recognizer.objects.exclude(herd__in=herds):
         is_due = recognizer.calibrate_after and recognizer.calibrate_after <= timezone.now()
-        if is_due or stale_sightings(recognizer).exists():
+        if is_due or recognizer.next_encoder_id or stale_sightings(recognizer).exists():
             herds.add(recognizer.herd_id)
     return herds
 

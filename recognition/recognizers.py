@@ -4,17 +4,16 @@ from dataclasses import asdict
 from functools import partial
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from herd.models import Herd
-from recognition.models import ModelVersion, Recognizer
+from recognition.models import ModelVersion, Recognizer, bulky_fields
 from recognition.vision.specs import DETECTORS, ENCODERS
 
 
 def recognizer_for(herd: Herd, trait: str) -> Recognizer:
     """A trait starts with the shipped models."""
-    live = Recognizer.objects.select_related("herd", "encoder", "detector", "calibration").filter(
-        herd=herd, trait=trait
-    )
+    live = _recognizers().filter(herd=herd, trait=trait)
     if recognizer := live.first():
         return recognizer
 
@@ -22,7 +21,8 @@ def recognizer_for(herd: Herd, trait: str) -> Recognizer:
         lock_herd(herd.pk)
         if not live.exists():
             shipped = partial(ModelVersion.objects.create, herd=herd, trait=trait, is_shipped=True)
-            encoder = shipped(kind=ModelVersion.Kind.ENCODER, name=ENCODERS[trait].name, spec=asdict(ENCODERS[trait]))
+            name, stock = ENCODERS[trait]
+            encoder = shipped(kind=ModelVersion.Kind.ENCODER, name=name, spec=asdict(stock))
             detector = None
             if trait in DETECTORS:
                 name, spec, photos = DETECTORS[trait]
@@ -38,4 +38,9 @@ def lock_herd(herd_id: int) -> None:
 
 def lock(herd_id: int, trait: str) -> Recognizer:
     lock_herd(herd_id)
-    return Recognizer.objects.select_related("herd", "calibration").get(herd=herd_id, trait=trait)
+    return _recognizers().get(herd=herd_id, trait=trait)
+
+
+def _recognizers() -> QuerySet[Recognizer]:
+    related = Recognizer.objects.select_related("herd", "encoder", "detector", "calibration")
+    return related.defer(*bulky_fields("encoder", "detector"))

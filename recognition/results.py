@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 
 from herd.models import Animal, Batch, BatchItem
-from recognition.models import Decision, Job, Sighting, Status
+from recognition.models import Decision, Job, Sighting, Status, bulky_fields
 
 
 class Candidate(NamedTuple):
@@ -140,8 +140,12 @@ def progress(batch: Batch) -> dict[str, int]:
     return {kind: batch.items.filter(condition).count() for kind, condition in kinds.items()}
 
 
+def decisions_in_full() -> QuerySet[Decision]:
+    return Decision.objects.select_related("encoder", "by").defer(*bulky_fields("encoder"))
+
+
 def with_decisions(sightings: QuerySet[Sighting]) -> QuerySet[Sighting]:
-    decisions = Decision.objects.select_related("encoder", "by")
+    decisions = decisions_in_full()
     return detailed(sightings).prefetch_related(Prefetch("decisions", decisions))
 
 

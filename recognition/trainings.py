@@ -34,6 +34,10 @@ def dataset(herd: Herd, trait: str) -> QuerySet[Labeling]:
     return finished(herd, trait).select_related("media").prefetch_related(shown).order_by("media__sha256")
 
 
+def of_detectors(herd: Herd, trait: str) -> QuerySet[Training]:
+    return herd.trainings.filter(trait=trait, kind=ModelVersion.Kind.DETECTOR)
+
+
 def detectors() -> QuerySet[ModelVersion]:
     versions = ModelVersion.objects.filter(kind=ModelVersion.Kind.DETECTOR).defer("trained_on", "tested_on")
     return versions.annotate(is_live=Exists(Recognizer.objects.filter(detector=OuterRef("pk")))).order_by("-id")
@@ -53,8 +57,7 @@ def start(
     """`weights` is a YOLO checkpoint to use in place of the hub's. An automatic training gives way to this one."""
     if recipe not in RECIPES:
         raise Refused(f"The recipes are {', '.join(RECIPES)}.")
-    if not 0 < minutes <= MOST_MINUTES:
-        raise Refused(f"Give it more than 0 and at most {MOST_MINUTES:,} minutes.")
+    check_minutes(minutes)
     if recipe == "coco" and not knows_species(herd, trait):
         raise Refused("COCO weights find only whole cattle, sheep and horses.")
     if recipe != "coco" and _with_boxes(herd, trait) < FEWEST_PHOTOS:
@@ -73,6 +76,11 @@ def start(
     return _queue(herd, trait, recipe=recipe, options=options | {"weights": weights and _keep(weights)}, created_by=by)
 
 
+def check_minutes(minutes: float) -> None:
+    if not 0 < minutes <= MOST_MINUTES:
+        raise Refused(f"Give it more than 0 and at most {MOST_MINUTES:,} minutes.")
+
+
 def start_if_due(herd: Herd, trait: str) -> None:
     """The caller holds the herd's lock."""
     if photos_until_next(herd, trait) == 0 and not _active(herd, trait) and _with_boxes(herd, trait) >= FEWEST_PHOTOS:
@@ -81,7 +89,7 @@ def start_if_due(herd: Herd, trait: str) -> None:
 
 
 def photos_until_next(herd: Herd, trait: str) -> int:
-    last = herd.trainings.filter(trait=trait).exclude(recipe="coco").first()
+    last = of_detectors(herd, trait).exclude(recipe="coco").first()
     if last is None:
         return max(0, TRAINS_ITSELF_AFTER - finished(herd, trait).count())
     since = finished(herd, trait).filter(finished_at__gt=last.created_at).count()
@@ -91,7 +99,7 @@ def photos_until_next(herd: Herd, trait: str) -> int:
 def try_pretrained(recognizer: Recognizer) -> None:
     """Once per herd, when its first photo needs a box. The caller holds the herd's lock."""
     herd, trait = recognizer.herd, recognizer.trait
-    if knows_species(herd, trait) and not herd.trainings.filter(trait=trait).exists():
+    if knows_species(herd, trait) and not of_detectors(herd, trait).exists():
         _queue(herd, trait, recipe="coco", is_automatic=True)
 
 
@@ -100,6 +108,8 @@ def knows_species(herd: Herd, trait: str) -> bool:
 
 
 def cancel(training: Training) -> None:
+    if training.state == Training.State.QUEUED and (given := training.options.get("weights")):
+        given_weights(given).unlink(missing_ok=True)
     active = Training.objects.filter(pk=training.pk, state__in=ACTIVE)
     active.update(state=Training.State.CANCELLED, message="It was cancelled.", changed_at=timezone.now())
 
@@ -121,7 +131,7 @@ def make_live(detector: ModelVersion) -> None:
 
 def has_plateaued(herd: Herd, trait: str) -> bool:
     """Whether the last two rounds of labels each failed to improve the detector."""
-    last = list(herd.trainings.filter(trait=trait, state=Training.State.DONE, recipe="quick")[:3])
+    last = list(of_detectors(herd, trait).filter(state=Training.State.DONE, recipe="quick")[:3])
     are_rounds = len(last) == 3 and last[0].photos > last[1].photos > last[2].photos
     return are_rounds and all(training.gain is not None and training.gain < NOTICEABLE_GAIN for training in last[:2])
 
@@ -131,7 +141,7 @@ def given_weights(name: str) -> Path:
 
 
 def _active(herd: Herd, trait: str) -> QuerySet[Training]:
-    return herd.trainings.filter(trait=trait, state__in=ACTIVE)
+    return of_detectors(herd, trait).filter(state__in=ACTIVE)
 
 
 def _with_boxes(herd: Herd, trait: str) -> int:

@@ -3,9 +3,7 @@
 import io
 import random
 import zipfile
-from pathlib import Path
 
-import pytest
 from django.utils import timezone
 from PIL import ExifTags, Image, ImageOps
 
@@ -15,11 +13,8 @@ from herd.models import Batch
 from herdid.commands.drawing import muzzle_photo
 from recognition import results, uploads
 from recognition.vision.boxes import Box
-from recognition.worker import teaching
+from recognition.worker import trainer
 from recognition.worker.steps import step
-
-SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
-needs_shared_data = pytest.mark.skipif(not SHARED_DATA.exists(), reason="the real photos in ../shared/data are absent")
 
 
 def encoded(image, format="JPEG", **options):
@@ -101,7 +96,7 @@ class Farm:
     def train(self):
         """Runs the queued training."""
         training = self.herd.trainings.get(state="queued")
-        teaching.run(training.pk)
+        trainer.run(training.pk)
         return fresh(training)
 
     def enroll(self, *animals, shots=1):

@@ -42,3 +42,8 @@ def trait_name(trait: str) -> str:
 @register.filter
 def trait_names(traits: list[str]) -> str:
     return " and ".join(map(trait_name, traits))
+
+
+@register.filter
+def minutes(seconds: int) -> str:
+    return "under a minute" if seconds < 60 else f"about {round(seconds / 60)} min"

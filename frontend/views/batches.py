@@ -11,7 +11,7 @@ from frontend.forms import PlaceForm, RunForm
 from frontend.views.pages import herd_view, page_of, show
 from herd import limits
 from herd.models import Batch, Herd, Role, Trait
-from recognition import queue, results, review, uploads
+from recognition import queue, results, review, trainings, uploads
 from recognition.models import ACTIVE, Job
 from recognition.vision.specs import DETECTORS
 
@@ -74,7 +74,7 @@ def batch(request: HttpRequest, herd: Herd, batch_id: UUID) -> HttpResponse:
         is_stalled=counts["waiting"] and queue.is_stalled(),
         traits=Trait,
         needing_boxes=traits_needing_boxes(herd, batch),
-        is_training=herd.trainings.filter(trait__in=batch.traits, state__in=ACTIVE).exists(),
+        is_training=any(trainings.of_detectors(herd, trait).filter(state__in=ACTIVE) for trait in batch.traits),
     )
 
 

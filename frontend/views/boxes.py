@@ -4,18 +4,17 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
-from django.urls import reverse
+from django.shortcuts import get_object_or_404
 from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_POST
 
 from annotation import editing, queue
 from frontend.forms import AcceptForm, PlaceForm, TrainForm
-from frontend.views.pages import herd_view, page_of, show, visitor
+from frontend.views.pages import herd_view, page_of, refusal_of, show, showing_refusals, to_trait_page, visitor
 from herd import limits
-from herd.errors import Refused
 from herd.models import Herd, Role, Trait
 from recognition import labels, recognizers, trainings
+from recognition.models import ModelVersion
 
 GRIDFUL = 12
 
@@ -58,7 +57,7 @@ def grid(request: HttpRequest, herd: Herd) -> HttpResponse:
         shown, kept, newest = (form.cleaned_data[name] for name in ("shown", "kept", "newest_detector"))
         accepted = editing.accept_proposals(herd, trait, visitor(request), shown, kept, newest)
         messages.success(request, f"Accepted {accepted} of {len(shown)} photos. Any others go to the editor.")
-        return _to("box-grid", herd, trait)
+        return to_trait_page("box-grid", herd, trait)
     photos = editing.photos(queue.claim_surest(herd, trait, visitor(request), GRIDFUL))
     looked = [each.detector_id or 0 for photo in photos for each in photo.labelings if each.trait == trait]
     return show(request, herd, "boxes/grid.html", trait=trait, photos=photos, newest_detector=max(looked, default=0))
@@ -80,25 +79,21 @@ def finished(request: HttpRequest, herd: Herd) -> HttpResponse:
 @herd_view(Role.MANAGER)
 def send_back(request: HttpRequest, herd: Herd, media_id: UUID) -> HttpResponse:
     trait, note = _trait(request, herd), request.POST.get("note", "").replace("\0", "")[:500]
-    try:
+    with showing_refusals(request):
         labels.send_back(get_object_or_404(herd.media, pk=media_id), trait, note)
         messages.success(request, "The photo is back at the front of the queue.")
-    except Refused as refusal:
-        messages.error(request, str(refusal))
-    return _to("finished-boxes", herd, trait, page=request.GET.get("page", "1"))
+    return to_trait_page("finished-boxes", herd, trait, page=request.GET.get("page", "1"))
 
 
 @require_POST
 @herd_view(Role.MANAGER)
 def train(request: HttpRequest, herd: Herd) -> HttpResponse:
     trait, form = _trait(request, herd), TrainForm(request.POST, request.FILES, offers_coco=True)
-    try:
+    with showing_refusals(request):
         if not form.is_valid():
-            raise Refused(" ".join(str(error) for errors in form.errors.values() for error in errors))
+            raise refusal_of(form)
         trainings.start(herd, trait, by=visitor(request), **form.cleaned_data)
-    except Refused as refusal:
-        messages.error(request, str(refusal))
-    return _to("boxes", herd, trait)
+    return to_trait_page("boxes", herd, trait)
 
 
 @require_POST
@@ -106,7 +101,7 @@ def train(request: HttpRequest, herd: Herd) -> HttpResponse:
 def cancel(request: HttpRequest, herd: Herd, training_id: int) -> HttpResponse:
     training = get_object_or_404(herd.trainings, pk=training_id)
     trainings.cancel(training)
-    return _to("boxes", herd, training.trait)
+    return to_trait_page("boxes" if training.kind == ModelVersion.Kind.DETECTOR else "retraining", herd, training.trait)
 
 
 @require_POST
@@ -115,7 +110,7 @@ def make_live(request: HttpRequest, herd: Herd, detector_id: int) -> HttpRespons
     detector = get_object_or_404(trainings.detectors(), herd=herd, pk=detector_id)
     trainings.make_live(detector)
     messages.success(request, f"{detector} is live.")
-    return _to("boxes", herd, detector.trait)
+    return to_trait_page("boxes", herd, detector.trait)
 
 
 def _trait(request: HttpRequest, herd: Herd) -> Trait:
@@ -123,7 +118,3 @@ def _trait(request: HttpRequest, herd: Herd) -> Trait:
     if (asked := request.GET.get("trait", "")) in Trait.values:
         return Trait(asked)
     return Trait(next(iter(queue.traits_needing_boxes(herd)), herd.traits[0]))
-
-
-def _to(page: str, herd: Herd, trait: str, /, **query: str) -> HttpResponse:
-    return redirect(reverse(page, args=[herd.pk], query={"trait": trait, **query}))

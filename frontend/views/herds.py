@@ -10,7 +10,7 @@ from frontend.views.pages import herd_view, last_herd, show, visitor
 from herd import access, accounts
 from herd.errors import Refused
 from herd.models import Herd, Role
-from recognition import queue, results
+from recognition import queue, results, retrainings
 from recognition.models import NAMED, Gallery
 
 
@@ -30,6 +30,7 @@ def home(request: HttpRequest, herd: Herd) -> HttpResponse:
         without_photos=herd.animals.exclude(Exists(Gallery.objects.filter(animal=OuterRef("pk")))).count(),
         working=working,
         needing_boxes=traits_needing_boxes(herd),
+        retraining_due=[due for trait in herd.traits if (due := retrainings.due(herd, trait))],
         is_stalled=working and queue.is_stalled(),
         batches=herd.batches.uploaded()[:4],
         latest=results.detailed(herd.sightings.filter(status__in=NAMED))[:12],

@@ -1,21 +1,46 @@
 """What every page shares: its herd, the visitor's role in it, and the navigation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
+from django.contrib import messages
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
+from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils import timezone
 
 from herd import access
+from herd.errors import Refused
 from herd.models import Herd, Role, User
 from recognition import review
 
 View = Callable[..., HttpResponse]
 LAST_HERD = "herd"
+
+
+class Section(NamedTuple):
+    page: str
+    label: str
+    icon: str
+    role: str
+    word: str  # in the names of its pages
+    is_minor: bool = False  # on a phone it is in the menu
+
+
+SECTIONS = [
+    Section("home", "Home", "home", Role.VIEWER, "home"),
+    Section("upload", "Upload", "camera", Role.MANAGER, "upload"),
+    Section("review", "Review", "check", Role.ANNOTATOR, "review"),
+    Section("animals", "Animals", "tag", Role.VIEWER, "animal"),
+    Section("batches", "Batches", "stack", Role.VIEWER, "batch"),
+    Section("boxes", "Boxes", "box", Role.ANNOTATOR, "box", is_minor=True),
+    Section("retraining", "Retraining", "rise", Role.VIEWER, "retraining", is_minor=True),
+]
 
 
 def visitor(request: HttpRequest) -> User:
@@ -50,6 +75,7 @@ def show(request: HttpRequest, herd: Herd | None, template: str, status: int = 2
     navigation = {
         "herd": herd,
         "herds": access.herds_of(visitor(request)),
+        "sections": [section for section in SECTIONS if access.allows(role, section.role)],
         "can_review": access.allows(role, Role.ANNOTATOR),
         "can_manage": access.allows(role, Role.MANAGER),
         "to_review": herd and review.questions(review.waiting(herd)),
@@ -59,3 +85,19 @@ def show(request: HttpRequest, herd: Herd | None, template: str, status: int = 2
 
 def page_of(request: HttpRequest, records: QuerySet, size: int) -> Page:
     return Paginator(records, size).get_page(request.GET.get("page"))
+
+
+def to_trait_page(page: str, herd: Herd, trait: str, /, **query: str) -> HttpResponse:
+    return redirect(reverse(page, args=[herd.pk], query={"trait": trait, **query}))
+
+
+def refusal_of(form: BaseForm) -> Refused:
+    return Refused(" ".join(str(error) for errors in form.errors.values() for error in errors))
+
+
+@contextmanager
+def showing_refusals(request: HttpRequest) -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        messages.error(request, str(refusal))

@@ -160,6 +160,10 @@ class Migration(migrations.Migration):
                         size=None,
                     ),
                 ),
+                (
+                    "retrains_at_night",
+                    models.BooleanField(default=True, verbose_name="Retrain at night when it is due"),
+                ),
                 ("is_drawn", models.BooleanField(default=False, help_text="Holds the demo's drawn animals.")),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],

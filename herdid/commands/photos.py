@@ -17,7 +17,7 @@ from herd.errors import Refused
 from herd.folders import NamedFile
 from herd.models import Batch, BatchItem, Herd
 from herdid.commands.runtime import Runtime, progress_bars
-from recognition import queue, results, uploads
+from recognition import queue, results, trainings, uploads
 from recognition.models import ACTIVE, Job, Recognizer
 
 PRINTED_AT_ONCE = 500
@@ -64,7 +64,7 @@ def run_batch(runtime: Runtime, batch: Batch, files: Sequence[NamedFile]) -> lis
 
         runtime.wait_until(are_jobs_done)
         if batch.herd.jobs.filter(item__batch=batch, state=Job.State.NEEDS_BOX).exists():
-            on_its_way = batch.herd.trainings.filter(trait__in=batch.traits, is_automatic=True, state__in=ACTIVE)
+            on_its_way = trainings.of_detectors(batch.herd, batch.traits[0]).filter(is_automatic=True, state__in=ACTIVE)
             runtime.wait_until(lambda: not on_its_way.exists() and are_jobs_done())
         live = Recognizer.objects.filter(herd=batch.herd, trait__in=batch.traits)
         live.filter(calibrate_after__isnull=False).update(calibrate_after=timezone.now())

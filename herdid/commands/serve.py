@@ -1,20 +1,37 @@
 import contextlib
 import os
+import time
 import webbrowser
 
 import click
 from django.urls import reverse
 
 from herd import accounts
+from herd.errors import Refused
 from herd.models import Herd
 from herdid import paths
 from herdid.commands.runtime import Runtime
 from herdid.services import programs
 from herdid.services.daemon import ServiceError
 from herdid.services.locks import try_lock
-from recognition import queue
+from recognition import queue, retrainings
 
 EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+CHORES_SECONDS = 300
+
+
+class _Chores:
+    """What the site does by itself. It is never done."""
+
+    def __init__(self) -> None:
+        self._next_at = 0.0
+
+    def __call__(self) -> bool:
+        if time.monotonic() >= self._next_at:
+            self._next_at = time.monotonic() + CHORES_SECONDS
+            with contextlib.suppress(Refused):  # a person got there first
+                retrainings.start_those_due_at_night()
+        return False
 
 
 def serve(runtime: Runtime, host: str, port: int, open_browser: bool) -> None:
@@ -31,7 +48,7 @@ def serve(runtime: Runtime, host: str, port: int, open_browser: bool) -> None:
                 _announce(f"http://{programs.address(EVERY_ADDRESS.get(host, host), port)}", open_browser)
                 for herd in Herd.objects.all()[:1]:
                     queue.wake(herd.pk)  # the worker loads torch now, not at the first photo
-                runtime.wait_until(lambda: False, pause=1)
+                runtime.wait_until(_Chores(), pause=1)
         finally:
             web.stop()
 

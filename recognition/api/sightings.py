@@ -70,7 +70,7 @@ class DecideSerializer(serializers.Serializer):
 class DecisionViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ScopedViewSet):
     """Who or what said which animal a sighting is, the earliest first. None is ever changed."""
 
-    queryset = Decision.objects.select_related("encoder", "by")
+    queryset = results.decisions_in_full()
     serializer_class = DecisionSerializer
     filterset_class = DecisionFilter
     herd_field = "sighting__herd"

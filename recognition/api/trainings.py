@@ -1,3 +1,5 @@
+from typing import Any
+
 import django_filters as filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, status
@@ -9,8 +11,9 @@ from herd import access
 from herd.api.access import ScopedKeyField, ScopedViewSet, caller, herd_to_change
 from herd.api.conventions import IdFilter, UploadField, validated
 from herd.models import Herd, Role, Trait
-from recognition import trainings
+from recognition import retrainings, trainings
 from recognition.models import ModelVersion, Training
+from recognition.vision import recipes
 from recognition.vision.specs import DEFAULT_MINUTES, RECIPES
 
 
@@ -35,24 +38,35 @@ class DetectorSerializer(serializers.ModelSerializer):
 
 
 class TrainingSerializer(serializers.ModelSerializer):
-    detector = serializers.IntegerField(source="version_id", allow_null=True)
+    version = serializers.IntegerField(source="version_id", allow_null=True, help_text="The detector or encoder made.")
+    seconds_left = serializers.IntegerField(allow_null=True)
+    losses = serializers.ListField(child=serializers.ListField(child=serializers.FloatField()))
 
     class Meta:
         model = Training
         fields = [
-            *("id", "herd", "trait", "recipe", "is_automatic", "state", "progress", "message", "photos"),
-            *("detector", "went_live", "created_at"),
+            *("id", "herd", "trait", "kind", "recipe", "is_automatic", "state", "stage", "progress", "seconds_left"),
+            *("losses", "message", "photos", "version", "went_live", "created_at"),
         ]
 
 
 class StartSerializer(serializers.Serializer):
     herd = ScopedKeyField(queryset=Herd.objects.all(), required=False)
     trait = serializers.ChoiceField(Trait.choices)
-    recipe = serializers.ChoiceField(RECIPES, default="quick")
-    minutes = serializers.FloatField(default=DEFAULT_MINUTES, help_text="For YOLO.")
+    kind = serializers.ChoiceField(ModelVersion.Kind.choices, default=ModelVersion.Kind.DETECTOR)
+    recipe = serializers.ChoiceField([*RECIPES, *recipes.NAMES], required=False, help_text="`quick` or `default`.")
+    minutes = serializers.FloatField(default=DEFAULT_MINUTES, help_text="For an encoder, or YOLO.")
+    backbone = serializers.CharField(required=False, help_text="For an encoder: a timm name.")
     weights = UploadField(required=False, help_text="A YOLO checkpoint to use in place of the hub's.")
-    from_scratch = serializers.BooleanField(default=False, help_text="Start YOLO from random weights.")
-    add_unlabeled = serializers.BooleanField(default=False, help_text="Also use the quick detector's boxes.")
+    from_scratch = serializers.BooleanField(required=False, help_text="Start YOLO from random weights.")
+    add_unlabeled = serializers.BooleanField(required=False, help_text="Also use the quick detector's boxes.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        is_encoder = attrs["kind"] == ModelVersion.Kind.ENCODER
+        for name in ["weights", "from_scratch", "add_unlabeled"] if is_encoder else ["backbone"]:
+            if attrs.pop(name, None):
+                raise serializers.ValidationError({name: "This is for the other kind of training."})
+        return attrs
 
 
 class TraitFilter(filters.FilterSet):
@@ -60,21 +74,24 @@ class TraitFilter(filters.FilterSet):
     trait = filters.ChoiceFilter(choices=Trait.choices)
 
 
+class TrainingFilter(TraitFilter):
+    kind = filters.ChoiceFilter(choices=ModelVersion.Kind.choices)
+
+
 class TrainingViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ScopedViewSet):
-    """Detector trainings, the latest first."""
+    """Trainings of detectors and encoders, the latest first."""
 
     queryset = Training.objects.all()
     serializer_class = TrainingSerializer
-    filterset_class = TraitFilter
+    filterset_class = TrainingFilter
 
     @extend_schema(request=StartSerializer, responses={201: TrainingSerializer})
     def create(self, request: Request) -> Response:
-        """Trains a detector on the finished photos. It goes live if it is better."""
+        """Trains a detector on the finished photos, or an encoder on the confirmed ones. It goes live if better."""
         given = validated(StartSerializer, request)
         herd = herd_to_change(request, given.pop("herd", None), Role.MANAGER)
-        return Response(
-            TrainingSerializer(trainings.start(herd, by=caller(request), **given)).data, status.HTTP_201_CREATED
-        )
+        start: Any = retrainings.start if given.pop("kind") == ModelVersion.Kind.ENCODER else trainings.start
+        return Response(TrainingSerializer(start(herd, by=caller(request), **given)).data, status.HTTP_201_CREATED)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])

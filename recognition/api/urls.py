@@ -5,6 +5,7 @@ from rest_framework.routers import SimpleRouter
 
 from herd.api.herds import HerdViewSet
 from recognition.api.batches import BatchViewSet, IdentifyView
+from recognition.api.encoders import EncoderViewSet, RecognizerViewSet
 from recognition.api.pictures import CropViewSet, MediaViewSet
 from recognition.api.sightings import AnimalViewSet, DecisionViewSet, SightingViewSet
 from recognition.api.trainings import DetectorViewSet, TrainingViewSet
@@ -17,6 +18,8 @@ router.register("sightings", SightingViewSet)
 router.register("decisions", DecisionViewSet)
 router.register("trainings", TrainingViewSet)
 router.register("detectors", DetectorViewSet, basename="detector")
+router.register("encoders", EncoderViewSet, basename="encoder")
+router.register("recognizers", RecognizerViewSet)
 router.register("media", MediaViewSet)
 router.register("crops", CropViewSet)
 

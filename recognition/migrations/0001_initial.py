@@ -95,6 +95,10 @@ class Migration(migrations.Migration):
                 ("flaw", models.TextField(blank=True, help_text="Why it is too poor to judge.")),
                 ("is_reference", models.BooleanField(default=False)),
                 (
+                    "is_embedding_due",
+                    models.BooleanField(default=False, help_text="Confirmed, but the live encoder has not seen it."),
+                ),
+                (
                     "label",
                     models.ForeignKey(
                         null=True,
@@ -177,7 +181,12 @@ class Migration(migrations.Migration):
                 ("photos", models.PositiveIntegerField(default=0, help_text="How many it was trained on.")),
                 (
                     "trained_on",
-                    django.contrib.postgres.fields.ArrayField(base_field=models.UUIDField(), default=list, size=None),
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.UUIDField(),
+                        default=list,
+                        help_text="A detector's media, an encoder's sightings.",
+                        size=None,
+                    ),
                 ),
                 (
                     "tested_on",
@@ -187,6 +196,17 @@ class Migration(migrations.Migration):
                     "report",
                     models.JSONField(help_text="Its figures on `tested_on`, from before it saw those.", null=True),
                 ),
+                (
+                    "animals",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.UUIDField(),
+                        default=list,
+                        help_text="Those that an encoder has learned.",
+                        size=None,
+                    ),
+                ),
+                ("scoring", models.JSONField(help_text="A trained encoder's, fitted on `tested_on`.", null=True)),
+                ("is_pruned", models.BooleanField(default=False, help_text="Its weights are deleted.")),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "herd",
@@ -327,6 +347,25 @@ class Migration(migrations.Migration):
                     "herd",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="recognizers", to="herd.herd"
+                    ),
+                ),
+                (
+                    "next_encoder",
+                    models.ForeignKey(
+                        help_text="Goes live once its vectors are made.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="recognition.modelversion",
+                    ),
+                ),
+                (
+                    "previous_encoder",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="recognition.modelversion",
                     ),
                 ),
             ],
@@ -498,6 +537,12 @@ class Migration(migrations.Migration):
                     "trait",
                     models.CharField(choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat")], max_length=10),
                 ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("detector", "Detector"), ("encoder", "Encoder")], default="detector", max_length=10
+                    ),
+                ),
                 ("recipe", models.CharField(max_length=20)),
                 ("options", models.JSONField(default=dict)),
                 ("is_automatic", models.BooleanField(default=False)),
@@ -516,12 +561,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("progress", models.FloatField(default=0)),
+                ("stage", models.TextField(blank=True, help_text="What it is doing, in plain words.")),
+                ("losses", models.JSONField(default=list, help_text="Pairs of progress and loss.")),
                 ("message", models.TextField(blank=True, help_text="How it ended, in plain words.")),
-                ("photos", models.PositiveIntegerField(default=0, help_text="How many were finished when it began.")),
+                ("photos", models.PositiveIntegerField(default=0, help_text="How many it had to learn from.")),
                 ("went_live", models.BooleanField(default=False)),
-                ("gain", models.FloatField(help_text="In quality, over the detector that was live.", null=True)),
+                ("gain", models.FloatField(help_text="In quality, over the model that was live.", null=True)),
                 ("attempts", models.SmallIntegerField(default=0)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("started_at", models.DateTimeField(null=True)),
                 ("changed_at", models.DateTimeField(auto_now=True)),
                 (
                     "created_by",
@@ -678,11 +726,15 @@ class Migration(migrations.Migration):
                 name="named_sighting_has_animal",
             ),
         ),
+        migrations.AddIndex(
+            model_name="crop",
+            index=models.Index(condition=models.Q(("is_embedding_due", True)), fields=["id"], name="crops_to_embed"),
+        ),
         migrations.AddConstraint(
             model_name="training",
             constraint=models.UniqueConstraint(
                 condition=models.Q(("state__in", ["queued", "running"])),
-                fields=("herd", "trait"),
+                fields=("herd", "trait", "kind"),
                 name="one_training_at_a_time",
             ),
         ),

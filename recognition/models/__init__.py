@@ -12,7 +12,15 @@ from recognition.models.sightings import (
     Sighting,
     Status,
 )
-from recognition.models.versions import ACTIVE, Calibration, ModelVersion, Recognizer, StoredWhitening, Training
+from recognition.models.versions import (
+    ACTIVE,
+    Calibration,
+    ModelVersion,
+    Recognizer,
+    StoredWhitening,
+    Training,
+    bulky_fields,
+)
 
 __all__ = [
     "ACTIVE",
@@ -34,4 +42,5 @@ __all__ = [
     "Status",
     "StoredWhitening",
     "Training",
+    "bulky_fields",
 ]

@@ -100,9 +100,11 @@ class Crop(models.Model):
     sharpness = models.FloatField()
     flaw = models.TextField(blank=True, help_text="Why it is too poor to judge.")
     is_reference = models.BooleanField(default=False)
+    is_embedding_due = models.BooleanField(default=False, help_text="Confirmed, but the live encoder has not seen it.")
 
     class Meta:
         ordering = ["id"]
+        indexes = [models.Index(fields=["id"], condition=Q(is_embedding_due=True), name="crops_to_embed")]
 
     @property
     def box(self) -> Box:
@@ -139,6 +141,8 @@ class Decision(models.Model):
         CORRECTED = "corrected"
         REGISTERED = "registered"
         DISCARDED = "discarded"
+
+    CONFIRMING = [Kind.ENROLLED, Kind.CONFIRMED, Kind.CORRECTED, Kind.REGISTERED]
 
     sighting = models.ForeignKey(Sighting, models.PROTECT, related_name="decisions")
     kind = models.CharField(max_length=10, choices=Kind)

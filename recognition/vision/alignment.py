@@ -6,10 +6,8 @@ from PIL import Image
 
 from recognition.vision import Floats, unit
 
-REACH = 1.9  # standard deviations from the middle; 2 reaches the ends of an ellipse
 
-
-def aligned(image: Image.Image, patches: Floats, size_wh: tuple[int, int]) -> Image.Image:
+def aligned(image: Image.Image, patches: Floats, size_wh: tuple[int, int], reach: float) -> Image.Image:
     """`patches` is (rows, columns, channels). The body is whatever resembles the middle more than the corners."""
     patches = unit(patches)
     side = len(patches)
@@ -22,8 +20,8 @@ def aligned(image: Image.Image, patches: Floats, size_wh: tuple[int, int]) -> Im
     cell = np.array(image.size) / side
     points = (np.stack([columns, rows], axis=1) + 0.5) * cell
     spreads, axes = np.linalg.eigh(np.cov(points.T, bias=True) + np.diag(cell**2) / 12)
-    along = axes[:, 1] * REACH * np.sqrt(spreads[1])
-    across = np.array([-axes[1, 1], axes[0, 1]]) * REACH * np.sqrt(spreads[0])
+    along = axes[:, 1] * reach * np.sqrt(spreads[1])
+    across = np.array([-axes[1, 1], axes[0, 1]]) * reach * np.sqrt(spreads[0])
     to_source = np.column_stack([2 * along / size_wh[0], 2 * across / size_wh[1], points.mean(axis=0) - along - across])
     flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
     warped = cv2.warpAffine(np.asarray(image), to_source, size_wh, flags=flags, borderMode=cv2.BORDER_REPLICATE)

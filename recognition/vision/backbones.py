@@ -48,10 +48,11 @@ def download(repository: str, file_name: str, folder: Path) -> Path:
     return folder / file_name
 
 
-def weights_file(name: str, folder: Path) -> Path:
-    path = download(f"timm/{name}", "model.safetensors", folder / name)
+def weights_file(repository: str, folder: Path) -> Path:
+    name = repository.partition("/")[2]
+    path = download(repository, "model.safetensors", folder / name)
     with path.open("rb") as file:
-        if hashlib.file_digest(file, "sha256").hexdigest() != CHECKSUMS[name]:
+        if name in CHECKSUMS and hashlib.file_digest(file, "sha256").hexdigest() != CHECKSUMS[name]:
             raise WeightsUnavailable(f"The file of the network {name} is damaged. Delete it and try again.")
     return path
 
@@ -60,9 +61,19 @@ def weights_file(name: str, folder: Path) -> Path:
 def _network(name: str, folder: Path) -> Any:
     options: dict[str, Any] = {"dynamic_img_size": True} if name == DINO else {}
     network = timm.create_model(name, num_classes=0, **options)
-    weights = load_file(weights_file(name, folder))
+    weights = load_file(weights_file(f"timm/{name}", folder))
     network.load_state_dict({key: weights[key] for key in network.state_dict()})
     return network.eval().to(device(), precision(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+def pixels_of(images: Sequence[Image.Image], size_wh: tuple[int, int]) -> torch.Tensor:
+    """(images, 3, rows, columns) in bytes, stretched to `size_wh`."""
+    pixels = np.stack([np.asarray(image.resize(size_wh, Image.Resampling.BICUBIC, reducing_gap=2)) for image in images])
+    return torch.from_numpy(pixels).permute(0, 3, 1, 2)
+
+
+def normalized(batch: torch.Tensor) -> torch.Tensor:
+    return (batch - _IMAGENET_MEAN.to(batch.device)) / _IMAGENET_STD.to(batch.device)
 
 
 @torch.no_grad()
@@ -70,9 +81,7 @@ def feature_maps(
     name: str, folder: Path, layers: Sequence[int], images: Sequence[Image.Image], size_wh: tuple[int, int]
 ) -> list[torch.Tensor]:
     """(images, channels, rows, columns) of each layer, for images stretched to `size_wh`. Later layers don't run."""
-    pixels = np.stack([np.asarray(image.resize(size_wh, Image.Resampling.BICUBIC, reducing_gap=2)) for image in images])
-    batch = (torch.from_numpy(pixels).permute(0, 3, 1, 2) / 255 - _IMAGENET_MEAN) / _IMAGENET_STD
-    batch = batch.to(device(), precision(), memory_format=torch.channels_last)
+    batch = normalized(pixels_of(images, size_wh) / 255).to(device(), precision(), memory_format=torch.channels_last)
     maps = _network(name, folder).forward_intermediates(
         batch, indices=list(layers), norm=name == DINO, stop_early=True, intermediates_only=True
     )

@@ -1,40 +1,80 @@
 """Turns crops into vectors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import torch
 from PIL import Image, ImageOps
 
 from recognition.vision import Floats, unit
 from recognition.vision.alignment import aligned
-from recognition.vision.backbones import feature_maps
+from recognition.vision.backbones import device, feature_maps, pixels_of
+from recognition.vision.networks import Network, regions
 from recognition.vision.specs import DINO, DINO_LAST_LAYER, EncoderSpec
 
 ALIGNMENT_SIZE = (224, 224)
+AT_ONCE = 16
+MOST_FEATURES = 1536  # so that a named backbone's vectors, too, fit in an index
+WHITE_FROM, DARK_BELOW = 0.75, 0.01  # of the brightest pixel; share of white pixels
+COAT_MARK = 0.01
 
 
-def embed(spec: EncoderSpec, crops: Sequence[Image.Image], weights_folder: Path) -> Floats:
-    """(crops, dimensions), each of length one."""
-    if spec.align:
-        maps = feature_maps(DINO, weights_folder, [DINO_LAST_LAYER], crops, ALIGNMENT_SIZE)[0].permute(0, 2, 3, 1)
-        crops = [aligned(crop, patches, spec.size_wh) for crop, patches in zip(crops, maps.cpu().numpy(), strict=True)]
-    if spec.gray:
-        crops = [ImageOps.autocontrast(crop.convert("L"), cutoff=1).convert("RGB") for crop in crops]
-    crops = [crop.resize(spec.size_wh, Image.Resampling.BICUBIC, reducing_gap=2) for crop in crops]
-    views = [crop.rotate(turn) for crop in crops for turn in spec.turns]
-    (maps,) = feature_maps(spec.backbone, weights_folder, [spec.layer], views, spec.size_wh)
-    vectors = _pooled(maps.cpu().numpy(), spec.grid_wh)
-    return unit(vectors.reshape(len(crops), len(spec.turns), -1).sum(axis=1))
+@dataclass(frozen=True)
+class Encoder:
+    spec: EncoderSpec
+    weights_folder: Path
+    network: Network | None = None  # None for a stock one
+
+    def embed(self, crops: Iterable[Image.Image]) -> Floats:
+        """(crops, dimensions), each of length one."""
+        return self.embed_prepared(self.prepare(crops))
+
+    def prepare(self, crops: Iterable[Image.Image]) -> Iterator[Image.Image]:
+        """The crops as the network sees them."""
+        spec = self.spec
+        for some in _in_groups(crops):
+            if spec.reach:
+                (maps,) = feature_maps(DINO, self.weights_folder, [DINO_LAST_LAYER], some, ALIGNMENT_SIZE)
+                pairs = zip(some, maps.permute(0, 2, 3, 1).cpu().numpy(), strict=True)
+                some = [aligned(crop, patches, spec.size_wh, spec.reach) for crop, patches in pairs]
+            if spec.gray:
+                some = [ImageOps.autocontrast(crop.convert("L"), cutoff=1).convert("RGB") for crop in some]
+            yield from (crop.resize(spec.size_wh, Image.Resampling.BICUBIC, reducing_gap=2) for crop in some)
+
+    def embed_prepared(self, images: Iterable[Image.Image]) -> Floats:
+        return unit(np.concatenate([self._describe(some) for some in _in_groups(images)]))
+
+    @torch.no_grad()
+    def _describe(self, images: list[Image.Image]) -> Floats:
+        spec, network = self.spec, self.network
+        sides = [side for image in images for side in (image, ImageOps.mirror(image))[: 1 + spec.mirrors]]
+        views = [side.rotate(turn) for side in sides for turn in spec.turns]
+        if network is None:
+            (maps,) = feature_maps(spec.backbone, self.weights_folder, [spec.layer or 0], views, spec.size_wh)
+            cells = unit(regions(maps, spec.grid_wh).cpu().numpy())
+            return cells.reshape(len(images), len(spec.turns), -1).sum(axis=1)
+
+        features = network.features(pixels_of(views, spec.size_wh).to(device()) / 255)
+        features = features.unflatten(0, (len(sides), -1)).mean(1)
+        vectors = unit(network.head(features).cpu().numpy())
+        if spec.head == "grid":  # the features beneath the head serve better for animals that it has not learned
+            narrowed = torch.adaptive_avg_pool1d(features, min(features.shape[1], MOST_FEATURES))
+            vectors = np.hstack([unit(narrowed.cpu().numpy()), vectors])
+        vectors = vectors.reshape(len(images), -1)
+        if spec.matcher == "svm-by-coat":
+            vectors = np.column_stack([vectors, [COAT_MARK if is_dark(image) else -COAT_MARK for image in images]])
+        return vectors.astype(np.float32)
 
 
-def _pooled(maps: Floats, grid_wh: tuple[int, int]) -> Floats:
-    """Averages over overlapping regions, so that a slight shift changes the vector only slightly."""
-    down, across = _bells(maps.shape[2], grid_wh[1]), _bells(maps.shape[3], grid_wh[0])
-    regions = np.einsum("nchw,ah,bw->nabc", maps, down, across, optimize=True)
-    return unit(unit(regions).reshape(len(maps), -1))
+def is_dark(crop: Image.Image) -> bool:
+    gray = np.asarray(crop.convert("L"))
+    return bool((gray > WHITE_FROM * gray.max()).mean() < DARK_BELOW)
 
 
-def _bells(cells: int, regions: int) -> Floats:
-    offsets = (np.arange(cells) + 0.5) / cells * regions - (np.arange(regions)[:, None] + 0.5)
-    return np.exp(-2 * offsets**2).astype(np.float32)
+def _in_groups(images: Iterable[Image.Image]) -> Iterator[list[Image.Image]]:
+    remaining = iter(images)
+    while some := list(islice(remaining, AT_ONCE)):
+        yield some

@@ -19,6 +19,7 @@ ENOUGH_ANIMALS = 5  # to tell standing out from chance
 MATCH_AT = 0.98
 NEW_AT = 0.8
 OVERWHELMING = 0.9995
+NEWCOMER_CAUTION = 2  # times less doubt is allowed for an animal that joined after the training
 NOT_CLEAR = "No animal matches clearly enough."
 
 
@@ -26,7 +27,7 @@ NOT_CLEAR = "No animal matches clearly enough."
 class Scoring:
     """A candidate's log odds against "a stranger" are `weights` times its evidence, plus `log_prior`."""
 
-    weights: tuple[float, float, float]  # constant, standing, points
+    weights: tuple[float, ...]  # one for each of the evidence's features
     match_at: float = MATCH_AT
     new_at: float = NEW_AT
     same_stranger_at: float = 0.98  # the similarity at which two unnamed faces or coats are proposed as one animal
@@ -39,6 +40,9 @@ DEFAULT_SCORING = {
     "face": Scoring((-3.0, 1.9, 0.0)),
     "body": Scoring((-3.0, 1.9, 0.0)),
 }
+# Where the fit of a trained encoder's weights starts from.
+TRAINED_WEIGHTS = (-5.0, 0.5, 0.0, 16.0, 0.0, 0.0)
+TRAINED_VERIFIED_WEIGHTS = (-3.5, 1.0, 8.0, 0.0, 0.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -48,16 +52,19 @@ class Evidence:
     similarity: Floats
     points: Floats | None  # None for a trait that is not verified
     herd_size: int
+    is_untrained: Floats | None = None  # 1 for an animal that joined after the training. None for a stock encoder
 
     def features(self) -> Floats:
         """(candidates, weights). A few rivals say little about who stands out, so in a small herd that counts less."""
         rivals = max(len(self.similarity) - 1, 0)
         trust, ones = rivals / (rivals + 3), np.ones(len(self.similarity))
-        standing = trust * _standing(self.similarity)
-        if self.points is None:
-            return np.stack([trust**2 * ones, standing, 0 * ones], axis=1)
-        surplus = np.log(np.clip(self.points, CHANCE_POINTS, 2 * CLEAR_POINTS) / CHANCE_POINTS)
-        return np.stack([ones, standing, surplus], axis=1)
+        columns = [trust**2 * ones, trust * _standing(self.similarity), 0 * ones]
+        if self.points is not None:
+            columns[0], columns[2] = ones, np.log(np.clip(self.points, CHANCE_POINTS, 2 * CLEAR_POINTS) / CHANCE_POINTS)
+        if self.is_untrained is not None:  # training gives similarity itself a meaning
+            columns[0] = ones
+            columns += [self.similarity, self.is_untrained, self.is_untrained * self.similarity]
+        return np.stack(columns, axis=1)
 
 
 def log_prior(herd_size: int) -> float:
@@ -98,7 +105,9 @@ def outcome(evidence: Evidence, chances: Floats, scoring: Scoring, is_untested_g
         return "unsure", f"Automatic matching by this trait begins once {ENOUGH_ANIMALS} animals have photos."
     if scoring.ages and is_untested_gap and chances[best] < OVERWHELMING:
         return "unsure", "The reference photos are from one visit. Confirm photos from other days to improve this."
-    if chances[best] >= scoring.match_at and (evidence.points is None or evidence.points[best] >= MATCH_POINTS):
+    is_newcomer = evidence.is_untrained is not None and evidence.is_untrained[best]
+    match_at = 1 - (1 - scoring.match_at) / NEWCOMER_CAUTION if is_newcomer else scoring.match_at
+    if chances[best] >= match_at and (evidence.points is None or evidence.points[best] >= MATCH_POINTS):
         return "match", ""
     has_hint = evidence.points is not None and evidence.points.max() > CHANCE_POINTS
     if 1 - chances.sum() >= scoring.new_at and not has_hint:

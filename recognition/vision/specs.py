@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from recognition.vision.boxes import Detection
 
@@ -10,6 +10,7 @@ DINO = "vit_small_patch14_dinov2.lvd142m"
 DINO_LAST_LAYER = 11
 RESNET_50 = "resnet50.a1_in1k"
 RESNET_18 = "resnet18.a1_in1k"
+PLAIN_RESNET_18 = "resnet18.tv_in1k"  # torchvision's weights, which adapt faster
 CHECKSUMS = {
     DINO: "04d27f3400d059fc0cfd7d17dd1909a75bf3ea8fb3eeb48b97cb99e57ee20081",
     RESNET_50: "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
@@ -52,15 +53,30 @@ class DetectorSpec:
 
 @dataclass(frozen=True)
 class EncoderSpec:
-    name: str
     backbone: str
-    layer: int
     size_wh: tuple[int, int]
-    grid_wh: tuple[int, int]
+    layer: int | None = None  # pooled to `grid_wh`. None: the backbone's own pooled output
+    grid_wh: tuple[int, int] = (1, 1)
     turns: tuple[int, ...] = (0,)  # degrees; the views' features are added up
     gray: bool = False
-    align: bool = False
+    reach: float = 0  # standard deviations of a body to align and keep; 2 reaches the ends of an ellipse
     keypoints: bool = False
+    # A trained encoder's
+    recipe: str = "stock"
+    head: str = "none"
+    mirrors: bool = False  # the vector also describes the mirror image
+    matcher: str = "whitened"
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "EncoderSpec":
+        fields: dict[str, Any] = {
+            name: tuple(each) if isinstance(each, list) else each for name, each in stored.items()
+        }
+        return cls(**fields)
+
+    @property
+    def is_trained(self) -> bool:
+        return self.recipe != "stock"
 
 
 class ShippedDetector(NamedTuple):
@@ -72,9 +88,9 @@ class ShippedDetector(NamedTuple):
 DETECTORS = {"muzzle": ShippedDetector("muzzle-detector-1", DetectorSpec(), 286)}
 ENCODERS = {
     # Phone photos often lie sideways, and the keypoints do the fine work.
-    "muzzle": EncoderSpec("muzzle-stock-1", RESNET_50, 3, (128, 128), (1, 1), turns=(0, 90), keypoints=True),
+    "muzzle": ("muzzle-stock-1", EncoderSpec(RESNET_50, (128, 128), 3, turns=(0, 90), keypoints=True)),
     # Barn cameras switch to infrared at night, so color would tell the hour and not the animal.
-    "face": EncoderSpec("face-stock-1", RESNET_18, 3, (160, 160), (3, 5), gray=True),
+    "face": ("face-stock-1", EncoderSpec(RESNET_18, (160, 160), 3, (3, 5), gray=True)),
     # A body lies at any angle. Aligning it leaves open only which end is the head.
-    "body": EncoderSpec("body-stock-1", RESNET_50, 3, (224, 112), (3, 1), turns=(0, 180), align=True),
+    "body": ("body-stock-1", EncoderSpec(RESNET_50, (224, 112), 3, (3, 1), turns=(0, 180), reach=1.9)),
 }

@@ -18,11 +18,13 @@ class Whitening:
     directions: Floats  # (directions, dimensions), each scaled by the root of how much of it to remove
 
     @classmethod
-    def fit(cls, animals: Sequence[Floats]) -> "Whitening":
+    def fit(cls, animals: Sequence[Floats], only_center: bool = False) -> "Whitening":
         """`animals` holds each animal's vectors. With one photo each, this only centers."""
         means = [vectors.mean(axis=0) for vectors in animals]
         center = np.sum(means, axis=0) / (len(means) + 1)  # a herd of one must not be centered on itself
         residuals = np.concatenate([vectors - mean for vectors, mean in zip(animals, means, strict=True)])
+        if only_center:
+            return cls(center, residuals[:0])
         variances, mixes = np.linalg.eigh(residuals @ residuals.T)  # fewer photos than dimensions
         is_real = variances > 1e-5
         if not is_real.any():
@@ -40,5 +42,8 @@ class Whitening:
         return save({name: values.astype(np.float16) for name, values in vars(self).items()})
 
     def __call__(self, vectors: Floats) -> Floats:
+        return unit(self.unscaled(vectors))
+
+    def unscaled(self, vectors: Floats) -> Floats:
         centered = vectors - self.center
-        return unit(centered - (centered @ self.directions.T) @ self.directions)
+        return centered - (centered @ self.directions.T) @ self.directions

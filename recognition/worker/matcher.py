@@ -1,9 +1,10 @@
 """Compares a sighting with a herd's galleries: shortlist in pgvector, whiten, verify, weigh."""
 
-from collections import OrderedDict
-from dataclasses import dataclass
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 import numpy as np
@@ -11,11 +12,12 @@ from django.db.models import QuerySet
 from pgvector import HalfVector
 from pgvector.django import CosineDistance
 
-from recognition.models import Embedding, Gallery, Recognizer, Sighting, StoredWhitening
+from recognition.models import Embedding, Gallery, ModelVersion, Recognizer, Sighting, StoredWhitening
 from recognition.vectors import packed, unpack
 from recognition.vision import Floats, keypoints, matching, unit
-from recognition.vision.calibration import best_points
+from recognition.vision.trials import best_points
 from recognition.vision.whitening import Whitening
+from recognition.worker import encoders
 
 CANDIDATES = 5
 CACHED_CENTERS = 10_000
@@ -39,13 +41,17 @@ class Matcher:
     def __init__(self, recognizer: Recognizer) -> None:
         self.recognizer = recognizer
         self.verifies: bool = recognizer.encoder.spec["keypoints"]
-        fitted = recognizer.calibration
-        self.scoring = matching.Scoring(**fitted.scoring) if fitted else matching.DEFAULT_SCORING[recognizer.trait]
+        fitted = recognizer.calibration.scoring if recognizer.calibration else recognizer.encoder.scoring
+        self.scoring = matching.Scoring(**fitted) if fitted else matching.DEFAULT_SCORING[recognizer.trait]
         self._galleries = Gallery.objects.filter(encoder=recognizer.encoder_id)
 
     def probe(self, sighting: Sighting) -> Probe:
         embeddings = Embedding.objects.filter(crop__sighting=sighting, encoder=self.recognizer.encoder_id)
-        embedding_id, stored = embeddings.values_list("id", packed("vector")).get()
+        rows = embeddings.values_list("id", packed("vector"))
+        if not rows:  # it was matched under an earlier encoder
+            encoders.embed_again(self.recognizer.encoder, sighting.crops.all())
+            rows = rows.all()
+        ((embedding_id, stored),) = rows
         return Probe(embedding_id, unpack([stored])[0])
 
     def whiten(self, vectors: Floats) -> Floats:
@@ -55,11 +61,9 @@ class Matcher:
     def judge(self, sighting: Sighting, probe: Probe) -> Verdict:
         shortlist = self._galleries.values_list("id", "revision", "animal", "first_day", "last_day", named=True)
         rows = list(nearest(shortlist, "center", probe.vector, matching.SHORTLIST))
-        centers = self._centers([(row.id, row.revision) for row in rows])
-        rows = [row for row in rows if row.id in centers]  # a reviewer may have just emptied a gallery
-        similarity = np.array([centers[row.id] for row in rows]).reshape(-1, len(probe.vector)) @ self.whiten(
-            probe.vector
-        )
+        similarities = self._similarities(rows, probe.vector)
+        rows = [row for row in rows if row.id in similarities]  # a reviewer may have just emptied a gallery
+        similarity = np.array([similarities[row.id] for row in rows])
 
         def points(index: int) -> int:
             references = _references(rows[index].animal, self.recognizer.encoder_id, rows[index].revision)
@@ -67,6 +71,9 @@ class Matcher:
 
         herd_size = len(rows) if len(rows) < matching.SHORTLIST else self._galleries.count()
         evidence = matching.gather(similarity, points if self.verifies else None, herd_size)
+        if not self.recognizer.encoder.is_shipped:
+            learned = _learned_animals(self.recognizer.encoder_id)
+            evidence = replace(evidence, is_untrained=np.array([row.animal not in learned for row in rows], float))
         chances = matching.confidences(evidence, self.scoring)
         order = np.argsort(-chances)[:CANDIDATES]
         is_untested_gap = is_verified = False
@@ -81,6 +88,15 @@ class Matcher:
             outcome, reason, ratios = "unsure", flaw, {}
         candidates = [(rows[index].animal, float(chances[index])) for index in order]
         return Verdict(outcome, reason, candidates, outcome == "match" or is_verified, ratios)
+
+    def _similarities(self, shortlist: list[Any], vector: Floats) -> dict[int, float]:
+        """By gallery id."""
+        kind, calibration_id = self.recognizer.encoder.spec["matcher"], self.recognizer.calibration_id
+        if kind == "whitened":
+            centers, whitened = self._centers([(row.id, row.revision) for row in shortlist]), self.whiten(vector)
+            return {gallery: float(center @ whitened) for gallery, center in centers.items()}
+        scores = _classifier(kind, self.recognizer.encoder_id, calibration_id)(vector) if calibration_id else {}
+        return {row.id: scores.get(row.animal, 0.0) for row in shortlist}
 
     def _centers(self, versions: list[tuple[int, int]]) -> dict[int, Floats]:
         """Whitened, by gallery id. Reading and whitening them for each photo would cost more than all the rest."""
@@ -147,3 +163,23 @@ def _references(animal_id: UUID, encoder_id: int, _gallery_revision: int) -> tup
 @lru_cache(maxsize=8)
 def _whitening(calibration_id: int) -> Whitening:
     return Whitening.from_bytes(bytes(StoredWhitening.objects.get(pk=calibration_id).data))
+
+
+@lru_cache(maxsize=8)
+def _learned_animals(encoder_id: int) -> set[UUID]:
+    return set(ModelVersion.objects.values_list("animals", flat=True).get(pk=encoder_id))
+
+
+@lru_cache(maxsize=2)
+def _classifier(kind: str, encoder_id: int, _calibration_id: int) -> Callable[[Floats], dict[UUID, float]]:
+    """Fitted here and never stored: scikit-learn's files don't outlive its versions."""
+    from recognition.vision import classifiers  # slow to import, and most herds never need it
+
+    stored = defaultdict(list)
+    references = Embedding.objects.filter(encoder=encoder_id, crop__is_reference=True).order_by("crop")
+    for animal, vector in references.values_list("crop__sighting__animal", packed("vector")):
+        stored[animal].append(vector)
+    if not stored:
+        return lambda _: {}
+    scores = classifiers.fit(kind, [unpack(vectors) for vectors in stored.values()])
+    return lambda vector: dict(zip(stored, scores(vector).tolist(), strict=True))

@@ -11,15 +11,12 @@ from PIL import Image
 from herd import files, photos
 from herd.errors import Refused
 from herd.models import Media, Trait
-from herdid import paths
 from recognition import labels, pictures
 from recognition.models import Crop, Job, Label, Labeling, Recognizer, Status
-from recognition.vision import Floats, encoder, keypoints, quality, variety
+from recognition.vision import Floats, keypoints, quality, variety
 from recognition.vision.boxes import WHOLE
-from recognition.vision.specs import EncoderSpec
-from recognition.worker import detectors, proposing
+from recognition.worker import detectors, encoders, proposing
 
-EMBEDDED_AT_ONCE = 16
 _threads = ThreadPoolExecutor(min(4, os.cpu_count() or 1))  # Pillow and OpenCV release the interpreter's lock
 
 
@@ -73,9 +70,13 @@ class _Scanner:
     def propose(self, media: list[Media]) -> None:
         trait, detector = self._recognizer.trait, self._recognizer.detector
         known = {each.media_id: each for each in Labeling.objects.filter(media__in=media, trait=trait)}
-        finished = {media_id for media_id, labeling in known.items() if labeling.finished_at}
+        settled = {
+            media_id
+            for media_id, labeling in known.items()
+            if labeling.finished_at or (labeling.signature and labeling.detector_id == self._recognizer.detector_id)
+        }
         due = {}
-        for photo in self._decoded(photo for photo in media if photo.pk not in finished):
+        for photo in self._decoded(photo for photo in media if photo.pk not in settled):
             labeling = known.get(photo.pk) or labels.labeling_for(photo, trait)
             if labeling.signature is None:
                 Labeling.objects.filter(pk=labeling.pk).update(signature=variety.signature(self._images[photo]))
@@ -107,11 +108,11 @@ class _Scanner:
         return found
 
     def describe(self, wanted: dict[Media, list[Label | None]]) -> None:
-        spec = EncoderSpec(**self._recognizer.encoder.spec)
+        encoder = encoders.load(self._recognizer.encoder)
 
         def find(label: Label | None, decoded: Image.Image) -> Find:
             crop = (label.box if label else WHOLE).cut_from(decoded)
-            points = keypoints.extract(crop) if spec.keypoints else None
+            points = keypoints.extract(crop) if encoder.spec.keypoints else None
             return Find(label, crop, quality.assess(crop, self._recognizer.trait), points)
 
         def finds_in(photo: Media) -> list[Find]:
@@ -123,11 +124,8 @@ class _Scanner:
         for photo, finds in zip(usable, _threads.map(finds_in, usable), strict=True):
             self.scans[photo.pk].finds = finds
         finds = [each for result in self.scans.values() for each in result.finds]
-        for start in range(0, len(finds), EMBEDDED_AT_ONCE):
-            some = finds[start : start + EMBEDDED_AT_ONCE]
-            vectors = encoder.embed(spec, [each.image for each in some], paths.weights_dir())
-            for each, vector in zip(some, vectors, strict=True):
-                each.vector = vector
+        for each, vector in zip(finds, encoder.embed(each.image for each in finds) if finds else [], strict=True):
+            each.vector = vector
 
     def _decoded(self, media: Iterable[Media]) -> list[Media]:
         """Those that open. Each is decoded once."""

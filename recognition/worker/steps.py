@@ -12,7 +12,7 @@ from herd.models import Herd
 from recognition import galleries, queue, recognizers, trainings, uploads
 from recognition.models import Job, Labeling, Recognizer, Sighting
 from recognition.vision.specs import WeightsUnavailable
-from recognition.worker import calibrating, naming, scanning, storing
+from recognition.worker import calibrating, naming, scanning, storing, switching
 from recognition.worker.matcher import Matcher
 
 CHUNK = 8  # small, because a caller's single photo waits for the chunk in hand
@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 def step(herd: Herd) -> bool:
     """Returns whether there was anything to do."""
     _catch_up_with_boxes(herd)
+    has_embedded = switching.catch_up(herd)  # a little in each step, so that neither it nor a long batch waits
     if jobs := _next_jobs(herd):
         recognizer = recognizers.recognizer_for(herd, jobs[0].trait)
         # Photos to identify don't wait for a quiet moment to calibrate in. Photos to enroll do.
@@ -31,7 +32,7 @@ def step(herd: Herd) -> bool:
             _run(recognizer, jobs)
         return True
     live = [recognizers.recognizer_for(herd, trait) for trait in herd.recognizers.values_list("trait", flat=True)]
-    return any(_calibrate(recognizer, timedelta()) or _match_again(recognizer) for recognizer in live)
+    return has_embedded or any(_calibrate(recognizer, timedelta()) or _match_again(recognizer) for recognizer in live)
 
 
 def _catch_up_with_boxes(herd: Herd) -> None:

@@ -1,31 +1,25 @@
 """Runs a detector's training: holds photos out, trains, tests, and goes live if better."""
 
-import logging
-import time
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from itertools import chain
 
 from django.db import transaction
-from django.db.models import F
-from django.utils import timezone
 from PIL import Image
-from safetensors.torch import save
 
 from herd import files
 from herd.errors import Refused
 from herdid import paths
 from recognition import recognizers, trainings
-from recognition.locks import Lock, held
-from recognition.models import ACTIVE, Labeling, ModelVersion, Training
+from recognition.models import Labeling, ModelVersion, Training
 from recognition.vision import detector_metrics, detector_training
 from recognition.vision.backbones import Weights
 from recognition.vision.detector_metrics import Report
 from recognition.vision.detector_views import Labeled
 from recognition.vision.specs import COCO_CLASSES, DetectorSpec, WeightsUnavailable
 from recognition.worker import detectors
+from recognition.worker.lessons import Lesson
 
-MOST_ATTEMPTS = 3
 HELD_OUT_SHARE = 0.2
 MOST_HELD_OUT = 60
 MOST_FOR_QUICK = 500
@@ -33,11 +27,6 @@ MOST_UNLABELED = 2000
 SAME_QUALITY = 0.02
 LEAST_QUALITY = 0.25  # below this, photos are better left waiting than reported empty
 NO_COCO = "YOLO's COCO weights could not be downloaded."
-logger = logging.getLogger(__name__)
-
-
-class Cancelled(Exception):
-    pass
 
 
 @dataclass
@@ -48,29 +37,10 @@ class Candidate:
     report: Report | None
 
 
-def run(training_id: int) -> None:
-    active = Training.objects.filter(pk=training_id, state__in=ACTIVE)
-    with held(Lock.TRAINING, training_id) as is_ours:
-        changes = {"state": Training.State.RUNNING, "attempts": F("attempts") + 1, "changed_at": timezone.now()}
-        if not (is_ours and active.update(**changes)):
-            return
-        training = Training.objects.select_related("herd").get(pk=training_id)
-        try:
-            _Lesson(training).give()
-        except Cancelled:
-            pass
-        except (Refused, WeightsUnavailable) as error:
-            active.update(state=Training.State.FAILED, message=str(error))
-        except Exception:
-            logger.exception("Training %s failed", training_id)
-            active.update(state=Training.State.FAILED, message="Training failed. See the trainer's log.")
-        if given := training.options.get("weights"):
-            trainings.given_weights(given).unlink(missing_ok=True)
-
-
-class _Lesson:
+class DetectorLesson(Lesson):
     def __init__(self, training: Training) -> None:
-        self._training, self._reported_at, self._remark = training, 0.0, ""
+        super().__init__(training)
+        self._remark = ""
         self._live = recognizers.recognizer_for(training.herd, training.trait).detector
         self._all = list(trainings.dataset(training.herd, training.trait))
         self._test = _held_out(self._all, self._live)
@@ -79,8 +49,6 @@ class _Lesson:
 
     def give(self) -> None:
         training = self._training
-        if training.attempts > MOST_ATTEMPTS:
-            raise Refused("Training was interrupted several times. The computer may be short of memory.")
         if training.recipe != "coco" and not any(labeling.labels.all() for labeling in self._rest):
             raise Refused("Too few finished photos have a box.")
         candidate = {"quick": self._quick, "coco": self._pretrained}.get(training.recipe, self._yolo)()
@@ -169,34 +137,18 @@ class _Lesson:
         has_seen_them = not set(self._live.trained_on).isdisjoint(labeling.media_id for labeling in self._test)
         return self._live.report if has_seen_them else self._measure(detectors.load(self._live))
 
-    def _report_progress(self, share: float) -> None:
-        if time.monotonic() - self._reported_at > 0.5:
-            self._reported_at = time.monotonic()
-            running = Training.objects.filter(pk=self._training.pk, state=Training.State.RUNNING)
-            if not running.update(progress=share, changed_at=timezone.now()):
-                raise Cancelled
-
     @transaction.atomic
     def _conclude(self, candidate: Candidate, gain: float | None, is_better: bool) -> None:
         herd, trait = self._training.herd, self._training.trait
-        recognizers.lock_herd(herd.pk)
-        training = Training.objects.select_for_update().get(pk=self._training.pk)
-        if not training.is_active:
-            raise Cancelled
-        versions = ModelVersion.objects.filter(herd=herd, trait=trait, kind=ModelVersion.Kind.DETECTOR)
-        training.version = version = ModelVersion.objects.create(
-            herd=herd,
-            trait=trait,
-            kind=ModelVersion.Kind.DETECTOR,
-            name=f"{trait}-{training.recipe}-{versions.count() + 1}",
+        training = self._locked()
+        version = self._new_version(
+            candidate.weights,
             spec=asdict(candidate.spec),
             photos=len(candidate.trained_on),
             trained_on=[labeling.media_id for labeling in candidate.trained_on],
             tested_on=[labeling.media_id for labeling in self._test],
             report=candidate.report,
         )
-        with files.writing(version.weights, durably=True) as file:
-            file.write(save(candidate.weights))
         if is_better:
             trainings.make_live(version)
             verdict = "is live"
@@ -204,10 +156,8 @@ class _Lesson:
             verdict = f"is no better than {self._live}, which stays live"
         else:
             verdict = "finds too little to go live. It needs more finished photos, or more time"
-        training.message = f"{version} {verdict}.{self._remark}"
-        training.state, training.progress = Training.State.DONE, 1
-        training.went_live, training.gain, training.photos = is_better, gain, len(self._all)
-        training.save()
+        training.photos = len(self._all)
+        self._finish(training, version, f"{version} {verdict}.{self._remark}", is_better, gain)
         trainings.start_if_due(herd, trait)
 
 

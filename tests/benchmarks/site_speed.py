@@ -7,7 +7,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser.conftest import page  # noqa: F401
-from tests.farm import SHARED_DATA, encoded, needs_shared_data
+from tests.farm import encoded
+from tests.shared_data import SHARED_DATA, needs_shared_data
 
 pytestmark = needs_shared_data
 MUZZLES = SHARED_DATA / "muzzle-photos"

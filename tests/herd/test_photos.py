@@ -12,7 +12,8 @@ from PIL import ExifTags, Image, ImageOps
 
 from herd import files, photos
 from herd.errors import Refused
-from tests.farm import SHARED_DATA, encoded, needs_shared_data
+from tests.farm import encoded
+from tests.shared_data import SHARED_DATA, needs_shared_data
 
 DUBLIN = ZoneInfo("Europe/Dublin")
 CAMERA_FILES = SHARED_DATA / "camera-files"

@@ -6,7 +6,8 @@ from PIL import ExifTags, Image
 
 from recognition.models import Recognizer
 from recognition.vision.boxes import Box
-from tests.farm import SHARED_DATA, encoded, needs_shared_data
+from tests.farm import encoded
+from tests.shared_data import SHARED_DATA, needs_shared_data
 
 pytestmark = needs_shared_data
 

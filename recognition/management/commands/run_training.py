@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from recognition.worker import teaching
+from recognition.worker import trainer
 
 
 class Command(BaseCommand):
@@ -16,4 +16,4 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, training_id: int, **options: Any) -> None:
         os.nice(10)  # photos and pages come first
-        teaching.run(training_id)
+        trainer.run(training_id)

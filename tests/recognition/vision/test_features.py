@@ -8,8 +8,9 @@ from PIL import Image, ImageOps
 
 from herdid import paths
 from herdid.commands.drawing import muzzle_photo
-from recognition.vision import encoder, keypoints, matching, quality
+from recognition.vision import keypoints, matching, quality
 from recognition.vision.boxes import Box
+from recognition.vision.encoder import Encoder
 from recognition.vision.specs import ENCODERS
 
 AWKWARD = [Image.new("RGB", size, "gray") for size in [(1, 1), (3, 900), (900, 2)]]
@@ -37,12 +38,13 @@ def test_a_featureless_crop_is_flawed_and_matches_nothing(crop):
     assert points(crop, muzzle(1, 0)) == 0
 
 
-@pytest.mark.parametrize("spec", ENCODERS.values(), ids=ENCODERS)
+@pytest.mark.parametrize("spec", [spec for _, spec in ENCODERS.values()], ids=ENCODERS)
 def test_every_encoder_gives_indexable_unit_vectors_whatever_else_is_in_the_batch(spec):
-    vectors = encoder.embed(spec, [muzzle(1, 0), *AWKWARD], paths.weights_dir())
+    encoder = Encoder(spec, paths.weights_dir())
+    vectors = encoder.embed([muzzle(1, 0), *AWKWARD])
     assert vectors.shape[1] <= 4000
     assert np.linalg.norm(vectors, axis=1) == pytest.approx(1, abs=1e-3)
-    assert encoder.embed(spec, [muzzle(1, 0)], paths.weights_dir())[0] @ vectors[0] > 0.99
+    assert encoder.embed([muzzle(1, 0)])[0] @ vectors[0] > 0.99
 
 
 @given(boxes, boxes)

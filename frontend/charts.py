@@ -1,0 +1,13 @@
+"""Coordinates for the SVG charts in templates. Each is drawn in a square of 100 by 100, stretched to fit."""
+
+from collections.abc import Iterable, Sequence
+
+
+def line(points: Iterable[Sequence[float]], top: float = 1) -> str:
+    """For pairs of a share of the width and a value from 0 to `top`."""
+    return " ".join(f"{100 * across:.1f},{100 - 100 * value / (top or 1):.1f}" for across, value in points)
+
+
+def hue(index: int) -> int:
+    """Neighboring indexes get hues far apart."""
+    return round(index * 137.5) % 360

@@ -1,0 +1,157 @@
+"""Tests an encoder on photos and whole animals that were kept from its training."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+
+from recognition.vision import Floats, calibration, gallery
+from recognition.vision.matching import SHORTLIST, Scoring, log_prior
+from recognition.vision.trials import Bench, CountPoints, Reference, Trials, vectors_of
+
+LEFT_OUT_SHARE = 0.2
+HELD_OUT_SHARE = 0.4  # of an animal's photos, when they are from one day
+MOST_REFERENCES = 2000
+MOST_PROBES = 1200
+MOST_VERIFIED_PROBES = 150  # each costs dozens of keypoint comparisons
+
+
+class Photo(NamedTuple):
+    id: int
+    day: date
+    burst: Hashable
+    is_seen: bool  # by the model to beat
+
+
+class Examinee(NamedTuple):
+    animal: int  # its index in the herd
+    gallery: list[Photo]
+    probes: list[Photo]
+
+
+@dataclass(frozen=True)
+class Split:
+    members: list[Examinee]
+    left_out: list[Examinee]
+    withheld: set[int]  # the ids of the photos that must not be trained on
+    across_days: bool
+
+    @property
+    def photo_ids(self) -> list[int]:
+        return [photo.id for each in self.members + self.left_out for photo in each.gallery + each.probes]
+
+
+def split(animals: Sequence[Sequence[Photo]], newcomers: set[int], verifies: bool) -> Split:
+    """Each animal's photos come oldest first. `newcomers` joined after the model to beat was trained."""
+    across_days = calibration.spans_days([[photo.day for photo in photos] for photos in animals])
+    examined = min(len(animals), SHORTLIST)
+    # Strangers must be strangers to both models, and newcomers are what a retraining is there to learn.
+    order = sorted(range(len(animals)), key=lambda i: (any(photo.is_seen for photo in animals[i]), i in newcomers))
+    left_out_count = max(2, round(LEFT_OUT_SHARE * examined))
+    left_out, rest = order[:left_out_count], order[left_out_count:]
+    most_probes = max(1, (MOST_VERIFIED_PROBES if verifies else MOST_PROBES) // examined)
+    withheld = {photo.id for index in left_out for photo in animals[index]}
+
+    def examinee(index: int) -> Examinee:
+        held = _held_out(animals[index], across_days)
+        withheld.update(photo.id for photo in held)
+        kept = [photo for photo in animals[index] if photo not in held]
+        return Examinee(
+            index, _spread(kept, min(gallery.SIZE, MOST_REFERENCES // examined)), _spread(held, most_probes)
+        )
+
+    members = [examinee(index) for index in rest[: examined - left_out_count]]
+    return Split(members, [examinee(index) for index in left_out], withheld, across_days)
+
+
+def _held_out(photos: Sequence[Photo], by_day: bool) -> list[Photo]:
+    """The latest visit that neither model learns from. An animal always keeps a gallery."""
+    visits: dict[Hashable, list[Photo]] = {}
+    for photo in photos:
+        visits.setdefault(photo.day if by_day else photo.burst, []).append(photo)
+    unseen = [visit for visit in reversed(visits.values()) if not any(photo.is_seen for photo in visit)]
+    if len(visits) < 2 or not unseen:
+        return []
+    if by_day:
+        return next((visit for visit in unseen if 2 * len(visit) <= len(photos)), min(unseen, key=len))
+    held = list(unseen[0])
+    for visit in unseen[1:]:
+        if len(held) + len(visit) <= HELD_OUT_SHARE * len(photos):
+            held += visit
+    return held
+
+
+def _spread(photos: list[Photo], most: int) -> list[Photo]:
+    return [photos[index] for index in np.linspace(0, len(photos) - 1, min(most, len(photos))).round().astype(int)]
+
+
+class Examination:
+    """One encoder's results on a split. `untrained` are the indexes of animals that it never learned."""
+
+    def __init__(
+        self,
+        split: Split,
+        vectors: Mapping[int, Floats],
+        matcher: str,
+        count: CountPoints | None,
+        untrained: set[int] | None,
+    ) -> None:
+        self.split, self._vectors, self._matcher, self._count = split, vectors, matcher, count
+        self._untrained = untrained
+        self.probes = self._references([photo for each in split.members for photo in each.probes])
+        self.bench, self.trials = self._run(split.members, split.members, split.left_out)
+
+    def fit(self, default: Scoring, looseness: float) -> Scoring:
+        """Half of the left-out animals in turn also join the herd untrained, to show how far to trust those."""
+        halves, trials = (self.split.left_out[::2], self.split.left_out[1::2]), self.trials
+        strangers = [self._references(each.gallery + each.probes) for each in self.split.left_out]
+        owners = np.repeat(np.arange(len(strangers)), [len(photos) for photos in strangers])
+        whitened = self.bench.whitening(np.concatenate([vectors_of(photos) for photos in strangers]))
+        trials = replace(trials, most_alike=float((whitened @ whitened.T)[np.not_equal.outer(owners, owners)].max()))
+        with_joiners = trials
+        for joiners, others in (halves, halves[::-1]):
+            with_joiners += self._run(self.split.members + joiners, joiners, others)[1]
+        weights = calibration.fit_weights(with_joiners, default, looseness)
+        scoring = replace(default, weights=weights, across_days=self.split.across_days)
+        return calibration.with_thresholds(scoring, trials)
+
+    def standings(self, scoring: Scoring) -> tuple[Floats, Floats, list[int]]:
+        """The best candidate's log odds for each known photo and each stranger's, and who it is for the known."""
+        known, strangers = (
+            [evidence.features() @ scoring.weights + log_prior(evidence.herd_size) for evidence in side]
+            for side in (self.trials.known, self.trials.strangers)
+        )
+        return _sureness(known), _sureness(strangers), [int(odds.argmax()) for odds in known]
+
+    def marks(self, scoring: Scoring) -> Floats:
+        """Per known photo: 0 if misnamed, else the share of strangers that it outranks. Their mean is the OSCR."""
+        known, strangers, named = self.standings(scoring)
+        return np.equal(named, self.trials.own) * np.searchsorted(np.sort(strangers), known) / len(strangers)
+
+    def _run(self, herd: list[Examinee], tested: list[Examinee], strangers: list[Examinee]) -> tuple[Bench, Trials]:
+        is_untrained = None if self._untrained is None else [each.animal in self._untrained for each in herd]
+        bench = Bench([self._references(each.gallery) for each in herd], self._count, self._matcher, is_untrained)
+        places = {each.animal: place for place, each in enumerate(herd)}
+        known = bench.evidence(self._references([photo for each in tested for photo in each.probes]))
+        own = [places[each.animal] for each in tested for _ in each.probes]
+        unknown = [photo for each in strangers for photo in each.gallery + each.probes]
+        unknown = _spread(unknown, MOST_VERIFIED_PROBES // 2 if self._count else MOST_PROBES)
+        return bench, Trials(known, own, bench.evidence(self._references(unknown)))
+
+    def _references(self, photos: Sequence[Photo]) -> list[Reference]:
+        return [Reference(photo.id, self._vectors[photo.id], photo.day, photo.burst) for photo in photos]
+
+
+def _sureness(log_odds: Sequence[Floats]) -> Floats:
+    """Against a stranger and all other candidates together. Unlike a chance, it doesn't round to 1."""
+    ranked = (np.sort(odds) for odds in log_odds)
+    return np.array([odds[-1] - np.logaddexp.reduce(np.append(odds[:-1], 0)) for odds in ranked])
+
+
+def is_better(gains: Floats, is_newcomer: Sequence[bool]) -> bool:
+    """By more than chance; or better on the newcomers, who may be too few to show overall, and no worse overall."""
+    chance = gains.std() / np.sqrt(max(len(gains) - 1, 1))
+    on_newcomers = gains[np.array(is_newcomer, bool)]
+    return bool(gains.mean() > chance or (on_newcomers.sum() > 0 and gains.mean() >= -chance))

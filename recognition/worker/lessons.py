@@ -1,0 +1,59 @@
+"""What the trainings of detectors and encoders share: progress, cancelling, and saving the result."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+from django.utils import timezone
+from safetensors.torch import save
+
+from herd import files
+from recognition import recognizers
+from recognition.models import ModelVersion, Training
+from recognition.vision.backbones import Weights
+
+REPORT_SECONDS = 0.5
+
+
+class Cancelled(Exception):
+    pass
+
+
+class Lesson:
+    def __init__(self, training: Training) -> None:
+        self._training, self._reported_at = training, 0.0
+
+    def _report_progress(self, share: float, at_once: bool = False, **fields: Any) -> None:
+        if at_once or time.monotonic() - self._reported_at > REPORT_SECONDS:
+            self._reported_at = time.monotonic()
+            running = Training.objects.filter(pk=self._training.pk, state=Training.State.RUNNING)
+            if not running.update(progress=share, changed_at=timezone.now(), **fields):
+                raise Cancelled
+
+    def _locked(self) -> Training:
+        """Until the transaction ends, it can no longer be cancelled."""
+        recognizers.lock_herd(self._training.herd_id)
+        training = Training.objects.select_for_update().get(pk=self._training.pk)
+        if not training.is_active:
+            raise Cancelled
+        return training
+
+    def _new_version(self, weights: Weights | None, **fields: Any) -> ModelVersion:
+        training = self._training
+        alike = {"herd": training.herd, "trait": training.trait, "kind": training.kind}
+        name = f"{training.trait}-{training.recipe}-{ModelVersion.objects.filter(**alike).count() + 1}"
+        version = ModelVersion.objects.create(**alike, name=name, is_pruned=weights is None, **fields)
+        if weights is not None:
+            write_weights(weights, version.weights)
+        return version
+
+    @staticmethod
+    def _finish(training: Training, version: ModelVersion, message: str, went_live: bool, gain: float | None) -> None:
+        training.version, training.message, training.went_live, training.gain = version, message, went_live, gain
+        training.state, training.progress, training.stage = Training.State.DONE, 1, ""
+        training.save()
+
+
+def write_weights(weights: Weights, path: Path) -> None:
+    with files.writing(path, durably=True) as file:
+        file.write(save(weights))
