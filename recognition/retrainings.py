@@ -15,7 +15,7 @@ from recognition.vision import recipes
 from recognition.vision.specs import DEFAULT_MINUTES
 
 FEWEST_ANIMALS = 8  # two play the strangers
-FEWEST_PHOTOS = 24
+FEWEST_PHOTOS = 40
 MOST_FOR_CLASSIFIERS = 1000  # animals
 DUE_AFTER_PHOTOS, DUE_AFTER_SHARE = 30, 0.15  # newly confirmed, or this share of those it had, if that is more
 LEARNS_MOST = [Trait.FACE, Trait.BODY]  # muzzles are told apart by their points, which need no training
@@ -50,7 +50,7 @@ def shortfall(herd: Herd, trait: str) -> str:
     if len(galleries) >= FEWEST_ANIMALS and sum(galleries) >= FEWEST_PHOTOS:
         return ""
     word = Trait(trait).label.lower()
-    return f"Retraining needs {FEWEST_ANIMALS} animals with three confirmed {word} photos each. More is better."
+    return f"Retraining needs {FEWEST_ANIMALS} animals with several confirmed {word} photos each, {FEWEST_PHOTOS} in all."
 
 
 @transaction.atomic

@@ -4,6 +4,8 @@ import io
 import random
 import zipfile
 
+import cv2
+import numpy as np
 from django.utils import timezone
 from PIL import ExifTags, Image, ImageOps
 
@@ -45,6 +47,23 @@ def scene(number, orientation=1):
     stored = ImageOps.exif_transpose(image)
     exif[ExifTags.Base.Orientation] = orientation
     return encoded(stored, exif=exif, quality=92), Box(x / 640, y / 480, (x + size) / 640, (y + size) / 480)
+
+
+def marking(animal, shot):
+    """A drawn blaze. Each shot has its own pose and shadow, and each pair of shots its own day."""
+    rng, own = np.random.default_rng([animal, shot]), np.random.default_rng(animal)
+    pattern = cv2.resize(own.normal(size=(6, 5)), (96, 128), interpolation=cv2.INTER_CUBIC) > 0
+    pose = cv2.getRotationMatrix2D((48, 64), rng.uniform(-15, 15), rng.uniform(0.85, 1.2))
+    pose[:, 2] += rng.uniform(-9, 9, 2)
+    pixels = cv2.warpAffine(50 + 130.0 * pattern, pose, (96, 128), borderMode=cv2.BORDER_REPLICATE)
+    pixels = pixels * cv2.resize(rng.uniform(0.6, 1.3, (3, 3)), (96, 128)) + rng.normal(
+        0, rng.uniform(1, 25), (128, 96)
+    )
+    top = rng.integers(110)
+    pixels[top : top + 18] = rng.uniform(0, 255)  # a rail
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = f"2026:03:{1 + shot // 2:02} {8 + shot % 2}:00:00"
+    return encoded(Image.fromarray(pixels.clip(0, 255).astype(np.uint8)), exif=exif, quality=90)
 
 
 def yolo_line(box, index=0):
@@ -103,6 +122,10 @@ class Farm:
         files = {f"{animal}/{shot}.jpg": muzzle_photo(animal, shot) for animal in animals for shot in range(shots)}
         self.run(Batch.Purpose.ENROLL, files)
         return [self.herd.animals.get(tag=str(animal)) for animal in animals]
+
+    def enroll_markings(self, animals, shots=range(6)):
+        files = {f"{animal}/{shot}.jpg": marking(animal, shot) for animal in animals for shot in shots}
+        self.run(Batch.Purpose.ENROLL, files, traits=["face"])
 
     def identify(self, *photos, **options):
         """The sightings in photos given as bytes, or as a drawn animal's number and shot."""

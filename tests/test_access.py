@@ -8,15 +8,41 @@ from django.urls import get_resolver, reverse
 
 from herd.models import Herd, Role
 from herdid.commands.drawing import muzzle_photo
-from recognition import trainings, uploads
+from recognition import reports, retrainings, trainings, uploads
+from recognition.models import ModelVersion
 from tests.farm import yolo_dataset, zipped
 
 OPEN_TO_ALL = {"healthz", "login", "setup"}
 ABOUT_THE_VISITOR = {"start", "logout", "account", "password", "revoke-token", "api-reference", "api-schema"}
 LISTS = [
-    f"{name}-list" for name in ("animal", "batch", "sighting", "decision", "herd", "photo", "training", "detector")
+    f"{name}-list"
+    for name in (
+        "animal",
+        "batch",
+        "sighting",
+        "decision",
+        "herd",
+        "photo",
+        "training",
+        "detector",
+        "encoder",
+        "recognizer",
+    )
 ]
 VISITORS = ["stranger", "outsider", *Role.values, "owner"]
+
+
+def retrained_on_muzzles(farm):
+    """Only as far as the routes need it: a version with a report, which was live before."""
+    stock = retrainings.encoders().get(trait="muzzle")
+    figures = dict.fromkeys([*reports.EXPERT_FIGURES, "photos", "automatic", "reviewed", "wrong", "let_in"], 1)
+    lists = {name: [] for name in ("animals", "weak", "confused", "thresholds", "confusion", "map")}
+    report = {**figures, **lists, "before": figures, "across_days": True, "strangers": 1, "noticed": 1, "left_out": 1}
+    version = ModelVersion.objects.create(
+        herd=farm.herd, trait="muzzle", kind="encoder", name="earlier", spec=stock.spec, report=report
+    )
+    farm.herd.recognizers.filter(trait="muzzle").update(previous_encoder=version)
+    return version.pk
 
 
 def routes(farm, member):
@@ -29,6 +55,8 @@ def routes(farm, member):
     farm.import_boxes(yolo_dataset([1, 2, 3]))
     labeled, training = farm.herd.labelings.first().media_id, trainings.start(farm.herd, "face").pk
     detector = trainings.detectors().get().pk
+    encoder = retrained_on_muzzles(farm)
+    recognizer = farm.herd.recognizers.get(trait="muzzle").pk
 
     def dataset():
         return {"file": SimpleUploadedFile("a.zip", zipped(yolo_dataset([4])).read()), "herd": herd, "trait": "face"}
@@ -38,7 +66,7 @@ def routes(farm, member):
 
     reads = {
         "viewer": [
-            *[(name, [herd]) for name in ("home", "batches", "animals", "herd-detail")],
+            *[(name, [herd]) for name in ("home", "retraining", "batches", "animals", "herd-detail")],
             ("batch", [herd, batch]),
             ("sighting", [herd, seen.pk]),
             ("animal", [herd, animal.pk]),
@@ -47,6 +75,9 @@ def routes(farm, member):
             ("sighting-detail", [seen.pk]),
             ("training-detail", [training]),
             ("detector-detail", [detector]),
+            ("encoder-detail", [encoder]),
+            ("recognizer-detail", [recognizer]),
+            ("retraining-report", [herd, encoder]),
             ("decision-detail", [decision]),
             *[(name, [media]) for name in ("media-preview", "media-large", "photo-detail", "media-original")],
             *[(name, [crop]) for name in ("crop-picture", "crop-portrait")],
@@ -84,6 +115,10 @@ def routes(farm, member):
             ("training-cancel", [training], "post", {}),
             ("make-live", [herd, detector], "post", {}),
             ("detector-make-live", [detector], "post", {}),
+            ("retrain", [herd], "post", {"recipe": "default", "minutes": 1}),
+            ("use-encoder", [herd, encoder], "post", {}),
+            ("encoder-make-live", [encoder], "post", {}),
+            ("recognizer-roll-back", [recognizer], "post", {}),
             ("dataset-import", [], "post", dataset),
             ("dataset-export", [], "get", {"herd": herd}),
             ("api-identify", [], "post", file),
