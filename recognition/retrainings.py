@@ -50,7 +50,9 @@ def shortfall(herd: Herd, trait: str) -> str:
     if len(galleries) >= FEWEST_ANIMALS and sum(galleries) >= FEWEST_PHOTOS:
         return ""
     word = Trait(trait).label.lower()
-    return f"Retraining needs {FEWEST_ANIMALS} animals with several confirmed {word} photos each, {FEWEST_PHOTOS} in all."
+    return (
+        f"Retraining needs {FEWEST_ANIMALS} animals with several confirmed {word} photos each, {FEWEST_PHOTOS} in all."
+    )
 
 
 @transaction.atomic

@@ -1,7 +1,5 @@
 """Varies training photos. Batches are (images, 3, rows, columns) from 0 to 1."""
 
-import math
-
 import torch
 from torch.nn import functional
 from torchvision.transforms import v2
@@ -25,6 +23,15 @@ def vary(kind: str, batch: torch.Tensor, spec: EncoderSpec) -> torch.Tensor:
         "crop-flip-color": v2.Compose([crop, v2.RandomHorizontalFlip(), v2.ColorJitter(0.2, 0.2, 0.2)]),
     }[kind]
     return torch.stack([change(image) for image in batch])
+
+
+def spliced(first: torch.Tensor, second: torch.Tensor) -> torch.Tensor:
+    """Each image of `first` fades into one of `second`, along the longer side."""
+    is_tall = first.shape[2] >= first.shape[3]
+    along = torch.linspace(0, 1, max(first.shape[2:]), device=first.device)
+    seams = 0.375 + _random(first, 0.125, 1) if is_tall else 0.5 + _random(first, 0.1, 1)  # faces differ most on top
+    share = torch.sigmoid(25 * (along - seams))
+    return first.lerp(second, share[:, None, :, None] if is_tall else share[:, None, None, :])
 
 
 def _moved(batch: torch.Tensor, turns: tuple[int, ...]) -> torch.Tensor:
@@ -55,9 +62,8 @@ def _relit(batch: torch.Tensor, is_gray: bool) -> torch.Tensor:
     light = (_random(batch, 0.28, 1, 3, 3) + _random(batch, 0.2, 1, 1, 1)).exp()
     batch = batch * functional.interpolate(light, size, mode="bilinear", align_corners=True)
     batch = batch.clamp(1e-3, 1) ** _random(batch, 0.42, 1, 1, 1).exp()
-    distant = math.ceil(len(batch) / 4)
-    small = functional.interpolate(batch[:distant], scale_factor=0.3 + 0.4 * torch.rand(1).item(), mode="area")
-    batch[:distant] = functional.interpolate(small, size, mode="bilinear")
+    small = functional.interpolate(batch[::4], scale_factor=0.3 + 0.4 * torch.rand(1).item(), mode="area")
+    batch[::4] = functional.interpolate(small, size, mode="bilinear")
     return batch
 
 

@@ -57,11 +57,13 @@ class Encoder:
             cells = unit(regions(maps, spec.grid_wh).cpu().numpy())
             return cells.reshape(len(images), len(spec.turns), -1).sum(axis=1)
 
-        features = network.features(pixels_of(views, spec.size_wh).to(device()) / 255)
-        features = features.unflatten(0, (len(sides), -1)).mean(1)
-        vectors = unit(network.head(features).cpu().numpy())
-        if spec.head == "grid":  # the features beneath the head serve better for animals that it has not learned
-            narrowed = torch.adaptive_avg_pool1d(features, min(features.shape[1], MOST_FEATURES))
+        batch = pixels_of(views, spec.size_wh).to(device()) / 255
+        features = [member.features(batch).unflatten(0, (len(sides), -1)).mean(1) for member in network.members]
+        heads = [member.head(own) for member, own in zip(network.members, features, strict=True)]
+        vectors = unit(np.hstack([unit(each.cpu().numpy()) for each in heads]))
+        if spec.head == "grid":  # the features beneath the heads serve better for animals that were not learned
+            shared = torch.stack(features).mean(0)  # members start alike, so their channels correspond
+            narrowed = torch.adaptive_avg_pool1d(shared, min(shared.shape[1], MOST_FEATURES))
             vectors = np.hstack([unit(narrowed.cpu().numpy()), vectors])
         vectors = vectors.reshape(len(images), -1)
         if spec.matcher == "svm-by-coat":

@@ -16,6 +16,7 @@ from recognition.vision.recipes import Recipe
 
 LARGEST_CPU_BATCH = 32  # the papers' batches need many GB, and would leave a CPU time for only a few steps
 WARM_UP = 0.08
+SPLICED_SHARE = 0.16
 HEAD_RATE = 2e-3
 TRANSFORMER_RATE = 0.1  # of the recipe's, for a named backbone that has no batch norm to steady it
 
@@ -34,8 +35,11 @@ class Learner:
         self.encoder = Encoder(recipe.spec, weights_folder, self.network)
         # A pattern's mirror image belongs to no animal in the herd, so it serves as one more animal to learn from.
         classes = animal_count * (1 + recipe.spec.mirrors)
-        self._loss = losses.build(recipe.loss, classes, self.network.width).to(device())
-        self._frozen = _frozen_layers(self.network.backbone, recipe.unfrozen_convolutions)
+        members = self.network.members
+        self._losses = nn.ModuleList(losses.build(recipe.loss, classes, each.width) for each in members).to(device())
+        self._frozen = [
+            layer for each in members for layer in _frozen_layers(each.backbone, recipe.unfrozen_convolutions)
+        ]
         for layer in self._frozen:
             layer.requires_grad_(False)
 
@@ -63,12 +67,12 @@ class Learner:
                 break
             for group, rate in zip(optimizer.param_groups, rates, strict=True):
                 group["lr"] = rate * self._schedule(done)
-            chosen = torch.multinomial(chances, size, replacement=True)
-            batch = pixels_of([images[index] for index in chosen.tolist()], recipe.spec.size_wh).to(device()) / 255
-            classes = labels[chosen].to(device())
-            if recipe.spec.mirrors:
-                batch[::2], classes[::2] = batch[::2].flip(3), classes[::2] + self._animal_count
-            loss = self._loss(self.network(augmentation.vary(recipe.augmentation, batch, recipe.spec)), classes)
+            each_loss = []
+            for member, measure in zip(self.network.members, self._losses, strict=True):
+                chosen = torch.multinomial(chances, size, replacement=True)
+                batch, classes = self._varied([images[index] for index in chosen.tolist()], labels[chosen].to(device()))
+                each_loss.append(measure(member(batch), classes))
+            loss = torch.stack(each_loss).mean()
             if not loss.isfinite():
                 raise Diverged
             optimizer.zero_grad()
@@ -77,15 +81,26 @@ class Learner:
             on_step(done, loss.item())
         self.network.eval()
 
+    def _varied(self, images: list[Image.Image], classes: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        spec = self._recipe.spec
+        batch = pixels_of(images, spec.size_wh).to(device()) / 255
+        if spec.mirrors:
+            batch[::2], classes[::2] = batch[::2].flip(3), classes[::2] + self._animal_count
+        if self._recipe.loss == "open-set":  # half of one animal and half of another is a stranger that looks familiar
+            count = int(SPLICED_SHARE * len(batch))
+            batch[:count] = augmentation.spliced(batch[:count], batch[-count - 1 : -1])
+            classes[:count] = classes[:count].where(classes[:count] == classes[-count - 1 : -1], losses.NOBODY)
+        return augmentation.vary(self._recipe.augmentation, batch, spec), classes
+
     def _optimizer(self) -> torch.optim.Optimizer:
-        recipe, backbone = self._recipe, self.network.backbone
-        early = [values for values in backbone.parameters() if values.requires_grad]
-        late = [*self.network.head.parameters(), *self._loss.parameters()]
+        recipe, members = self._recipe, self.network.members
+        early = [values for each in members for values in each.backbone.parameters() if values.requires_grad]
+        late = [*(values for each in members for values in each.head.parameters()), *self._losses.parameters()]
         if recipe.optimizer == "sgd":
             return torch.optim.SGD(early + late, recipe.learning_rate, momentum=0.9, weight_decay=5e-4)
         if recipe.optimizer == "adam":
             return torch.optim.Adam(early + late, recipe.learning_rate)
-        is_steady = any(isinstance(layer, nn.BatchNorm2d) for layer in backbone.modules())
+        is_steady = any(isinstance(layer, nn.BatchNorm2d) for layer in members[0].backbone.modules())
         rate = recipe.learning_rate * (1 if is_steady else TRANSFORMER_RATE)
         groups = [{"params": early, "lr": rate}, {"params": late, "lr": HEAD_RATE}]
         return torch.optim.AdamW(groups, weight_decay=0.05, fused=True)

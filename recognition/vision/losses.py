@@ -6,6 +6,23 @@ from torch import nn
 
 COSINE_MARGIN = 0.3
 COSINE_SCALE = 22
+NOBODY = -1
+NOBODY_BELOW = 0.45  # cosine
+
+
+class OpenSetLoss(nn.Module):
+    """CosFace for the animals. A photo of `NOBODY` is pushed away from all of them."""
+
+    def __init__(self, classes: int, width: int) -> None:
+        super().__init__()
+        self.cosface = losses.CosFaceLoss(classes, width, margin=COSINE_MARGIN, scale=COSINE_SCALE)
+        nn.init.normal_(self.cosface.W, std=0.05)  # short, so that a few hundred steps can turn them
+
+    def forward(self, embeddings: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+        is_known = labels != NOBODY
+        excess = COSINE_SCALE * (self.cosface.get_cosine(embeddings[~is_known]) - NOBODY_BELOW)
+        let_in = nn.functional.softplus(excess.logsumexp(1)).sum() / len(labels)
+        return self.cosface(embeddings[is_known], labels[is_known]) + let_in
 
 
 class DualLoss(nn.Module):
@@ -27,10 +44,8 @@ class SoftmaxLoss(nn.Linear):
 
 def build(name: str, classes: int, width: int) -> nn.Module:
     match name:
-        case "soft-cosface":
-            loss = losses.CosFaceLoss(classes, width, margin=COSINE_MARGIN, scale=COSINE_SCALE)
-            nn.init.normal_(loss.W, std=0.05)  # short, so that a few hundred steps can turn them
-            return loss
+        case "open-set":
+            return OpenSetLoss(classes, width)
         case "dual":
             return DualLoss(classes, width)
         case "softmax":

@@ -40,9 +40,12 @@ DEFAULT_SCORING = {
     "face": Scoring((-3.0, 1.9, 0.0)),
     "body": Scoring((-3.0, 1.9, 0.0)),
 }
-# Where the fit of a trained encoder's weights starts from.
-TRAINED_WEIGHTS = (-5.0, 0.5, 0.0, 16.0, 0.0, 0.0)
-TRAINED_VERIFIED_WEIGHTS = (-3.5, 1.0, 8.0, 0.0, 0.0, 0.0)
+TRAINED_SCORING = {  # where a trained encoder's fit starts. Photos of one coat are more alike than of one face
+    "verified": Scoring((-3.5, 1.0, 8.0, 0.0, 0.0, 0.0), ages=False),
+    "muzzle": Scoring((-5.0, 0.1, 0.0, 17.5, 1.0, 2.0), ages=False),
+    "face": Scoring((-5.0, 0.1, 0.0, 17.5, 1.0, 2.0), new_at=0.85),
+    "body": Scoring((-8.0, 0.1, 0.0, 17.5, 1.0, 2.0)),
+}
 
 
 @dataclass(frozen=True)

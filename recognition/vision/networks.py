@@ -1,4 +1,4 @@
-"""A trainable encoder: a backbone and a head."""
+"""A trainable encoder: one or more members, each a backbone and a head."""
 
 from pathlib import Path
 from typing import Any
@@ -11,19 +11,13 @@ from recognition.vision import backbones, published_networks
 from recognition.vision.backbones import Weights, device, precision
 from recognition.vision.specs import EncoderSpec, WeightsUnavailable
 
-GRID_EMBEDDING = 256
+GRID_EMBEDDING = 224
 
 
-class Network(nn.Module):
-    """Takes (images, 3, rows, columns) from 0 to 1."""
-
+class Network(nn.ModuleList):
     def __init__(self, spec: EncoderSpec, pretrained_folder: Path | None = None) -> None:
-        super().__init__()
-        self.spec, self.backbone = spec, _backbone(spec, pretrained_folder).eval()
-        with torch.no_grad():
-            blank = torch.zeros(2, 3, *spec.size_wh[::-1])
-            self.head = _head(spec.head, self.features(blank).shape[1]).eval()
-            self.width: int = self(blank).shape[1]
+        self.members = [Member(spec, pretrained_folder) for _ in range(spec.members)]
+        super().__init__(self.members)
         self.eval().to(device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @classmethod
@@ -34,6 +28,18 @@ class Network(nn.Module):
 
     def weights(self) -> Weights:
         return {name: values.detach().cpu().contiguous().clone() for name, values in self.state_dict().items()}
+
+
+class Member(nn.Module):
+    """Takes (images, 3, rows, columns) from 0 to 1."""
+
+    def __init__(self, spec: EncoderSpec, pretrained_folder: Path | None = None) -> None:
+        super().__init__()
+        self.spec, self.backbone = spec, _backbone(spec, pretrained_folder).eval()
+        with torch.no_grad():
+            blank = torch.zeros(2, 3, *spec.size_wh[::-1])
+            self.head = _head(spec.head, self.features(blank).shape[1]).eval()
+            self.width: int = self(blank).shape[1]
 
     def forward(self, batch: torch.Tensor) -> torch.Tensor:
         return self.head(self.features(batch))

@@ -12,7 +12,7 @@ BACKBONE_NAME = re.compile(r"[a-z0-9_]{1,80}(\.[a-z0-9_]{1,80})?")  # timm also 
 @dataclass(frozen=True)
 class Recipe:
     spec: EncoderSpec
-    loss: str = "soft-cosface"
+    loss: str = "open-set"
     optimizer: str = "adamw"
     learning_rate: float = 1e-3
     batch: int = 32
@@ -58,7 +58,7 @@ NAMES = [DEFAULT, *PUBLISHED]
 
 
 def recipe_for(name: str, trait: str, backbone: str = "") -> Recipe:
-    recipe = Recipe(replace(_OURS[trait], head="grid")) if name == DEFAULT else PUBLISHED[name]
+    recipe = Recipe(replace(_OURS[trait], head="grid", members=2)) if name == DEFAULT else PUBLISHED[name]
     spec = replace(recipe.spec, recipe=name)
     if not backbone:
         return replace(recipe, spec=spec)

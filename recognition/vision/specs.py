@@ -65,6 +65,7 @@ class EncoderSpec:
     recipe: str = "stock"
     head: str = "none"
     mirrors: bool = False  # the vector also describes the mirror image
+    members: int = 1  # networks trained side by side, whose chance errors partly cancel
     matcher: str = "whitened"
 
     @classmethod

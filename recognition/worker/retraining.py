@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import cache
 from itertools import groupby
 from typing import Any, TypeVar
@@ -93,8 +93,7 @@ class EncoderLesson(Lesson):
         left_out = {each.animal for each in split.left_out}
         by_id = dict(zip(split.photo_ids, vectors, strict=True))
         new = Examination(split, by_id, spec.matcher, count if spec.keypoints else None, left_out)
-        weights = matching.TRAINED_VERIFIED_WEIGHTS if spec.keypoints else matching.TRAINED_WEIGHTS
-        start = replace(matching.DEFAULT_SCORING[self._training.trait], weights=weights)
+        start = matching.TRAINED_SCORING["verified" if spec.keypoints else self._training.trait]
         scoring = new.fit(start, 1 if spec.recipe == recipes.DEFAULT else LOOSE_PRIOR)
         gains, report = new.marks(scoring) - old.marks(old_scoring), self._describe(new, scoring)
         report["before"] = encoder_metrics.outcomes(old, old_scoring)
