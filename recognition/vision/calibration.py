@@ -16,6 +16,7 @@ FOLDS = 3
 TRIALS_PER_FOLD = 300
 VERIFIED_TRIALS_PER_FOLD = 40  # each costs dozens of keypoint comparisons
 ENOUGH_TRIALS = 30
+CALLED_NEW_SHARE = 0.03
 STRANGER_MARGIN = 0.1  # the whitening has not seen strangers, so it leaves them more alike than members
 # For each weight: how far it is expected to lie from the shipped one, and the least that makes sense.
 PRIOR_SPREAD = np.array([1.0, 0.3, 1.0, 3.0, 1.0, 2.0])
@@ -51,9 +52,11 @@ def spans_days(days_of_each_animal: Sequence[Sequence[object]]) -> bool:
 
 
 def with_thresholds(scoring: Scoring, trials: Trials) -> Scoring:
-    """Raised until at most 1% of the strangers are let in, and 3% of the known photos are called new."""
+    """Raised until at most 1% of the strangers are let in, and about 3% of the known photos are called new."""
     let_in_at = np.quantile([confidences(evidence, scoring).max() for evidence in trials.strangers], 0.99)
-    called_new_at = np.quantile([1 - confidences(evidence, scoring).sum() for evidence in trials.known], 0.97)
+    by_chance = np.sqrt(CALLED_NEW_SHARE / len(trials.known))  # among a few trials, one or two odd photos prove nothing
+    as_strangers = [1 - confidences(evidence, scoring).sum() for evidence in trials.known]
+    called_new_at = np.quantile(as_strangers, 1 - CALLED_NEW_SHARE - by_chance, method="lower")
     return replace(
         scoring,
         match_at=max(scoring.match_at, min(float(let_in_at), 0.9999)),

@@ -14,6 +14,8 @@ from recognition.vision.trials import Bench, CountPoints, Reference, Trials, vec
 LEFT_OUT_SHARE = 0.2
 HELD_OUT_SHARE = 0.4  # of an animal's photos, when they are from one day
 MOST_REFERENCES = 2000
+ENOUGH_STRANGERS = 200  # photos
+MOST_CAUTION = 10
 MOST_PROBES = 1200
 MOST_VERIFIED_PROBES = 150  # each costs dozens of keypoint comparisons
 
@@ -114,7 +116,10 @@ class Examination:
         for joiners, others in (halves, halves[::-1]):
             with_joiners += self._run(self.split.members + joiners, joiners, others)[1]
         weights = calibration.fit_weights(with_joiners, default, looseness)
-        scoring = replace(default, weights=weights, across_days=self.split.across_days)
+        # A few strangers seldom include a look-alike, so the fewer there were, the less doubt a match may leave.
+        caution = 1 if self._count else float(np.clip(ENOUGH_STRANGERS / len(trials.strangers), 1, MOST_CAUTION))
+        match_at = 1 - (1 - default.match_at) / caution
+        scoring = replace(default, weights=weights, match_at=match_at, across_days=self.split.across_days)
         return calibration.with_thresholds(scoring, trials)
 
     def standings(self, scoring: Scoring) -> tuple[Floats, Floats, list[int]]:
