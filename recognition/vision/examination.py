@@ -14,7 +14,7 @@ from recognition.vision.trials import Bench, CountPoints, Reference, Trials, vec
 LEFT_OUT_SHARE = 0.2
 HELD_OUT_SHARE = 0.4  # of an animal's photos, when they are from one day
 MOST_REFERENCES = 2000
-ENOUGH_STRANGERS = 200  # photos
+ENOUGH_STRANGERS = 100  # photos
 MOST_CAUTION = 10
 MOST_PROBES = 1200
 MOST_VERIFIED_PROBES = 150  # each costs dozens of keypoint comparisons
@@ -103,7 +103,7 @@ class Examination:
         self.split, self._vectors, self._matcher, self._count = split, vectors, matcher, count
         self._untrained = untrained
         self.probes = self._references([photo for each in split.members for photo in each.probes])
-        self.bench, self.trials = self._run(split.members, split.members, split.left_out)
+        self.bench, self.trials = self._run(split.members, split.left_out)
 
     def fit(self, default: Scoring, looseness: float) -> Scoring:
         """Half of the left-out animals in turn also join the herd untrained, to show how far to trust those."""
@@ -112,10 +112,9 @@ class Examination:
         owners = np.repeat(np.arange(len(strangers)), [len(photos) for photos in strangers])
         whitened = self.bench.whitening(np.concatenate([vectors_of(photos) for photos in strangers]))
         trials = replace(trials, most_alike=float((whitened @ whitened.T)[np.not_equal.outer(owners, owners)].max()))
-        with_joiners = trials
-        for joiners, others in (halves, halves[::-1]):
-            with_joiners += self._run(self.split.members + joiners, joiners, others)[1]
-        weights = calibration.fit_weights(with_joiners, default, looseness)
+        joined = [self._run(self.split.members + joiners, others)[1] for joiners, others in (halves, halves[::-1])]
+        # The same photos come three times, which must not make them count more against the prior.
+        weights = calibration.fit_weights(sum(joined, trials), default, looseness / np.sqrt(3))
         # A few strangers seldom include a look-alike, so the fewer there were, the less doubt a match may leave.
         caution = 1 if self._count else float(np.clip(ENOUGH_STRANGERS / len(trials.strangers), 1, MOST_CAUTION))
         match_at = 1 - (1 - default.match_at) / caution
@@ -135,12 +134,11 @@ class Examination:
         known, strangers, named = self.standings(scoring)
         return np.equal(named, self.trials.own) * np.searchsorted(np.sort(strangers), known) / len(strangers)
 
-    def _run(self, herd: list[Examinee], tested: list[Examinee], strangers: list[Examinee]) -> tuple[Bench, Trials]:
+    def _run(self, herd: list[Examinee], strangers: list[Examinee]) -> tuple[Bench, Trials]:
         is_untrained = None if self._untrained is None else [each.animal in self._untrained for each in herd]
         bench = Bench([self._references(each.gallery) for each in herd], self._count, self._matcher, is_untrained)
-        places = {each.animal: place for place, each in enumerate(herd)}
-        known = bench.evidence(self._references([photo for each in tested for photo in each.probes]))
-        own = [places[each.animal] for each in tested for _ in each.probes]
+        known = bench.evidence(self._references([photo for each in herd for photo in each.probes]))
+        own = [place for place, each in enumerate(herd) for _ in each.probes]
         unknown = [photo for each in strangers for photo in each.gallery + each.probes]
         unknown = _spread(unknown, MOST_VERIFIED_PROBES // 2 if self._count else MOST_PROBES)
         return bench, Trials(known, own, bench.evidence(self._references(unknown)))

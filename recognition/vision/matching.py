@@ -44,7 +44,7 @@ TRAINED_SCORING = {  # where a trained encoder's fit starts. Photos of one coat 
     "verified": Scoring((-3.5, 1.0, 8.0, 0.0, 0.0, 0.0), ages=False),
     "muzzle": Scoring((-5.0, 0.1, 0.0, 17.5, 1.0, 2.0), ages=False),
     "face": Scoring((-5.0, 0.1, 0.0, 17.5, 1.0, 2.0), new_at=0.85),
-    "body": Scoring((-8.0, 0.1, 0.0, 17.5, 1.0, 2.0)),
+    "body": Scoring((-9.0, 0.1, 0.0, 17.5, 1.0, 2.0)),
 }
 
 
