@@ -8,8 +8,9 @@ from uuid import UUID
 from django.db import transaction
 
 from annotation import queue
+from herd.herds import lock_herd
 from herd.models import Animal, Herd, Media, User
-from recognition import labels, recognizers, trainings
+from recognition import labels, trainings
 from recognition.models import Label, Labeling
 
 
@@ -56,7 +57,7 @@ def accept_proposals(
     herd: Herd, trait: str, user: User, shown: Sequence[UUID], right: Sequence[UUID], newest_detector: int
 ) -> int:
     """Finishes the photos judged right, unless a later detector has changed them. The others go to the editor first."""
-    recognizers.lock_herd(herd.pk)
+    lock_herd(herd.pk)
     as_shown = queue.unclaimed(herd, trait, user).filter(media__in=shown, detector__lte=newest_detector)
     as_shown.exclude(media__in=right).update(sent_back="Its proposals need correcting.")
     accepted = list(as_shown.filter(media__in=right).select_related("media__herd"))

@@ -11,8 +11,9 @@ from django.utils import timezone
 
 from annotation.models import Claim
 from herd.errors import Conflict
+from herd.herds import lock_herd
 from herd.models import Batch, Herd, Media, User
-from recognition import recognizers, trainings
+from recognition import trainings
 from recognition.models import Job, Label, Labeling, Training
 from recognition.vision import variety
 
@@ -62,7 +63,7 @@ def claim_next(
     herd: Herd, trait: str, user: User, count: int, batch: Batch | None = None, besides: Sequence[UUID] = ()
 ) -> list[Media]:
     """First those sent back. Then the most varied photos; once there is a detector, those it is least sure of."""
-    recognizers.lock_herd(herd.pk)
+    lock_herd(herd.pk)
     free = unclaimed(herd, trait, user, batch).exclude(media__in=besides)
     chosen = list(free.exclude(sent_back="").values_list("media", flat=True)[:count])
     # Hashes are as good as shuffled, so ties give a sample of the whole herd and not of its first upload.
@@ -83,7 +84,7 @@ def claim_next(
 @transaction.atomic
 def claim_surest(herd: Herd, trait: str, user: User, count: int, besides: Sequence[UUID] = ()) -> list[Media]:
     """The photos whose proposals are likeliest to need no correction."""
-    recognizers.lock_herd(herd.pk)
+    lock_herd(herd.pk)
     has_boxes = Exists(Label.objects.filter(labeling=OuterRef("pk"), is_deleted=False))
     proposed = (
         unclaimed(herd, trait, user).filter(has_boxes, sent_back="", detector__isnull=False).exclude(media__in=besides)
@@ -94,7 +95,7 @@ def claim_surest(herd: Herd, trait: str, user: User, count: int, besides: Sequen
 @transaction.atomic
 def claim(media: Media, user: User) -> None:
     """Also renews the user's own claim."""
-    recognizers.lock_herd(media.herd_id)
+    lock_herd(media.herd_id)
     if other := _others_claims(user).filter(media=media).select_related("user").first():
         raise Conflict(f"{other.user} is labeling this photo.")
     _claimed([media.pk], user)

@@ -11,3 +11,9 @@ def line(points: Iterable[Sequence[float]], top: float = 1) -> str:
 def hue(index: int) -> int:
     """Neighboring indexes get hues far apart."""
     return round(index * 137.5) % 360
+
+
+def bar(index: int, count: int, share: float) -> tuple[str, str, str, str]:
+    """Its left, top, width and height."""
+    step = 100 / count
+    return f"{step * (index + 0.1):.2f}", f"{100 - 100 * share:.1f}", f"{step * 0.8:.2f}", f"{100 * share:.1f}"

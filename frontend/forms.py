@@ -5,7 +5,6 @@ from django import forms
 from django.contrib.auth import password_validation
 from django.contrib.auth.forms import AuthenticationForm, UserCreationForm, UsernameField
 
-from herd import limits
 from herd.models import Herd, Role, Trait, User
 from recognition.vision import recipes
 from recognition.vision.specs import DEFAULT_MINUTES, YOLO_REPOSITORIES
@@ -46,7 +45,16 @@ class HerdForm(forms.ModelForm):
 
     class Meta:
         model = Herd
-        fields = ["name", "species", "time_zone", "traits", "retrains_at_night"]
+        fields = [
+            "name",
+            "species",
+            "time_zone",
+            "traits",
+            "retrains_at_night",
+            "registers_automatically",
+            "holding_scheme",
+            "holding_id",
+        ]
 
 
 class MemberForm(forms.Form):
@@ -61,11 +69,6 @@ class MemberForm(forms.Form):
     role = forms.ChoiceField(choices=Role.choices, initial=Role.ANNOTATOR)
 
 
-class AnimalForm(forms.Form):
-    tag = forms.CharField(max_length=limits.TAG_LENGTH, help_text="A replaced tag stays on record.")
-    name = forms.CharField(max_length=100, required=False, help_text="Optional.")
-
-
 class TokenForm(forms.Form):
     name = forms.CharField(max_length=100, label="What will use it")
 
@@ -73,6 +76,16 @@ class TokenForm(forms.Form):
 class RunForm(forms.Form):
     trait = forms.ChoiceField(choices=Trait.choices)
     cropped = forms.BooleanField(required=False)
+
+
+class BatchCorrectionForm(forms.Form):
+    place = forms.CharField(max_length=100, required=False, label="Where they were taken")
+    first_taken_at = forms.DateTimeField(
+        required=False,
+        label="When the first was really taken",
+        widget=forms.DateTimeInput({"type": "datetime-local"}),
+        help_text="Only if the camera's clock was wrong. The others shift with it.",
+    )
 
 
 class IdsField(forms.Field):
@@ -91,6 +104,15 @@ class DecisionForm(forms.Form):
     discard = forms.BooleanField(required=False)
     tag = forms.CharField(required=False)
     overrule = forms.BooleanField(required=False)
+    last_decision = forms.IntegerField(required=False)
+
+
+class LikelyForm(forms.Form):
+    """Two lists in step, and those of the sightings that stayed ticked."""
+
+    shown = IdsField()
+    animal = IdsField()
+    kept = IdsField(required=False)
 
 
 class AcceptForm(forms.Form):
@@ -132,6 +154,7 @@ class PlaceForm(forms.Form):
     animal = forms.UUIDField(required=False)
     photo = forms.UUIDField(required=False)
     after = forms.UUIDField(required=False)
+    at = forms.UUIDField(required=False)
 
     def id_of(self, name: str) -> Any:
         self.is_valid()

@@ -1,7 +1,7 @@
 from django.contrib.auth import views as auth
 from django.urls import include, path
 
-from frontend.views import accounts, animals, batches, boxes, herds, retraining, review
+from frontend.views import accounts, animals, batches, boxes, corrections, herds, inquiries, retraining, review, tables
 
 herd_pages = [
     path("", herds.home, name="home"),
@@ -12,6 +12,15 @@ herd_pages = [
     path("batches/<uuid:batch_id>/", batches.batch, name="batch"),
     path("batches/<uuid:batch_id>/run/", batches.run_again, name="run-batch"),
     path("batches/<uuid:batch_id>/retry/", batches.retry, name="retry-batch"),
+    path("batches/<uuid:batch_id>/correct/", batches.correct, name="correct-batch"),
+    path("chute/", batches.chute, name="chute"),
+    path("chute/worker.js", batches.chute_worker, name="chute-worker"),
+    path("recognizers/<int:recognizer_id>/resume/", herds.resume_matching, name="resume-matching"),
+    path("roll-call/", tables.roll_call, name="roll-call"),
+    path("changes/", corrections.action_list, name="actions"),
+    path("changes/<int:action_id>/undo/", corrections.undo, name="undo"),
+    path("check-up/", inquiries.check_up, name="check-up"),
+    path("review/likely/", review.likely, name="review-likely"),
     path("review/", review.queue, name="review"),
     path("review/animals/", review.choose_animal, name="choose-animal"),
     path("sightings/<uuid:sighting_id>/", review.sighting, name="sighting"),
@@ -32,6 +41,15 @@ herd_pages = [
     path("animals/new/", animals.edit, name="new-animal"),
     path("animals/<uuid:animal_id>/", animals.animal, name="animal"),
     path("animals/<uuid:animal_id>/edit/", animals.edit, name="edit-animal"),
+    path("animals/<uuid:animal_id>/photos/", corrections.fix_photos, name="animal-photos"),
+    path("animals/<uuid:animal_id>/merge/", corrections.merge, name="merge-animal"),
+    path("animals/<uuid:animal_id>/delete/", corrections.delete, name="delete-animal"),
+    path("animals/<uuid:animal_id>/verify/", inquiries.verify, name="verify-animal"),
+    path("animals/<uuid:animal_id>/sheet/", inquiries.identity_sheet, name="animal-sheet"),
+    path("animals/events/", animals.add_events, name="animal-events"),
+    path("animals/events/<int:event_id>/delete/", animals.delete_event, name="delete-event"),
+    path("animals/transfer/", animals.transfer, name="transfer-animals"),
+    path("animals/spreadsheets/", tables.spreadsheets, name="animal-spreadsheets"),
 ]
 
 urlpatterns = [

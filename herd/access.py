@@ -10,6 +10,14 @@ def herds_of(user: User) -> QuerySet[Herd]:
     return Herd.objects.all() if user.is_superuser else Herd.objects.filter(memberships__user=user)
 
 
+def managed_by(user: User) -> QuerySet[Herd]:
+    return (
+        Herd.objects.all()
+        if user.is_superuser
+        else Herd.objects.filter(memberships__user=user, memberships__role=Role.MANAGER)
+    )
+
+
 def role_in(herd: Herd, user: User) -> str | None:
     if user.is_superuser:
         return Role.MANAGER

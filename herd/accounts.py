@@ -5,8 +5,9 @@ import secrets
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.utils.crypto import constant_time_compare, salted_hmac
+from django.utils.crypto import constant_time_compare, get_random_string, salted_hmac
 
+from herd import access
 from herd.errors import Refused
 from herd.models import Herd, Membership, Role, Token, User
 
@@ -47,6 +48,20 @@ def add_member(herd: Herd, username: str, password: str, role: str) -> User:
     user = user or User.objects.create_user(username, password=password)
     set_role(herd, user, role)
     return user
+
+
+def reset_password(user: User, by: User | None) -> str:
+    """Returns a new one to hand over. It also signs the account out everywhere. `by` is None for the operator."""
+    if not user.has_usable_password():
+        raise Refused(f"{user} is for programs only, and has no password.")
+    if by and not by.is_superuser:  # or a manager could take over an account that reaches other herds
+        elsewhere = user.memberships.exclude(herd__in=access.managed_by(by))
+        if user.is_superuser or elsewhere.exists():
+            raise Refused(f"{user} also works in other herds. Ask the owner of this HerdID to reset it.")
+    password = "-".join(get_random_string(4, "abcdefghjkmnpqrstuvwxyz23456789") for _ in range(4))
+    user.set_password(password)
+    user.save(update_fields=["password"])
+    return password
 
 
 def api_manager(herd: Herd, name: str) -> User:

@@ -9,9 +9,9 @@ from typing import IO
 
 from django.db import transaction
 
-from herd import animals, files, limits, photos
+from herd import animals, files, limits, photos, tags
 from herd.errors import Refused
-from herd.models import Batch, BatchItem, Herd, Media
+from herd.models import Animal, Batch, BatchItem, Herd, Media
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "@eadir"}
 _NOT_TEXT = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -37,15 +37,19 @@ def tag_from(path: str) -> str:
 
 
 @transaction.atomic
-def add_file(batch: Batch, path: str, file: IO[bytes], tag: str = "") -> BatchItem:
-    """Stores the file or records why not. Sending the same file again changes nothing."""
+def add_file(batch: Batch, path: str, file: IO[bytes], enroll_as: Animal | str = "") -> BatchItem:
+    """Stores the file or records why not. Sending the same file again changes nothing.
+
+    A tag in `enroll_as`, or else the first folder of `path`, means the animal that wore it when the photo was taken.
+    """
     path = clean_path(path)
     try:
-        enrolled_as = animals.clean_tag(tag or tag_from(path)) if batch.purpose == Batch.Purpose.ENROLL else None
+        who = (enroll_as or tag_from(path)) if batch.purpose == Batch.Purpose.ENROLL else None
+        who = tags.clean_tag(who) if isinstance(who, str) else who
         media, is_new = _store(batch.herd, path, file)
     except Refused as refusal:
         return add_refusal(batch, path, str(refusal))
-    animal = animals.get_or_register(batch.herd, enrolled_as)[0] if enrolled_as else None
+    animal = animals.get_or_register(batch.herd, who, batch.herd.day_of(media.seen_at)) if isinstance(who, str) else who
     return _add(batch, already_here=not is_new, path=path, media=media, animal=animal)
 
 

@@ -4,3 +4,7 @@ class Refused(Exception):
 
 class Conflict(Refused):
     """It clashes with what is on record, such as a tag in use or a decision made meanwhile."""
+
+
+class Gone(Refused):
+    """What was asked for existed once, and will not come back."""

@@ -20,3 +20,8 @@ def use_traits(herd: Herd, traits: list[str]) -> None:
     is_undecided = herd.traits == default_traits() and not herd.batches.uploaded().exists()
     herd.traits = list(dict.fromkeys(traits if is_undecided else [*herd.traits, *traits]))
     herd.save(update_fields=["traits"])
+
+
+def lock_herd(herd_id: int) -> None:
+    """Until the transaction ends, nobody else changes the herd's animals, boxes, sightings, galleries or models."""
+    Herd.objects.select_for_update(no_key=True).only("pk").get(pk=herd_id)

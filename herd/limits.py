@@ -6,6 +6,12 @@ PIXELS = 250_000_000
 FILES_PER_BATCH = 50_000
 PATH_LENGTH = 1_000
 TAG_LENGTH = 64
+NOTE_LENGTH = 5_000
+SHEET_BYTES = 50_000_000
+SHEET_UNPACKED_BYTES = 500_000_000
+SHEET_ROWS = 200_000
+SHEET_COLUMNS = 200
+RECOVERY_DAYS = 30  # in which a deletion, merge or decision can be undone
 
 
 def too_large(most_bytes: int = FILE_BYTES) -> str:

@@ -12,12 +12,23 @@ from herdid.services.daemon import ServiceError
 
 herd_option = click.option("--herd", metavar="NAME", help="Needed only when there are several herds.")
 traits = click.Choice(["muzzle", "face", "body"], case_sensitive=False)
+table_argument = click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
 trait_option = click.option("--trait", type=traits, required=True, help="What to look at.")
 
 
 def photo_options(command: Callable[..., None]) -> Callable[..., None]:
     cropped_option = click.option("--cropped", is_flag=True, help="Each image is the trait itself.")
     return trait_option(cropped_option(herd_option(command)))
+
+
+def period_options(command: Callable[..., None]) -> Callable[..., None]:
+    for name in ("last", "first"):
+        day = click.DateTime(["%Y-%m-%d"])
+        option = click.option(
+            f"--{name}", type=day, callback=lambda _, __, given: given and given.date(), help=f"The {name} day."
+        )
+        command = option(command)
+    return click.option("--batch", type=click.UUID, help="A batch's id, in place of the days.")(herd_option(command))
 
 
 class Commands(click.Group):
@@ -164,3 +175,111 @@ def roll_back(trait: str, herd: str | None) -> None:
         from herdid.commands.training import roll_back
 
         roll_back(runtime, runtime.herd(herd), trait)
+
+
+@main.command("import-animals")
+@click.argument("file", type=click.File("rb"))
+@click.option("--dry-run", is_flag=True, help="Only say what would happen.")
+@click.option("--day-first/--month-first", default=None, help="How to read 01/02/2024, where its column doesn't show.")
+@herd_option
+def import_animals(herd: str | None, **options: Any) -> None:
+    """Add and update animals from a CSV or XLSX FILE."""
+    with running(with_worker=False) as runtime:
+        from herdid.commands.records import import_animals
+
+        import_animals(runtime.herd(herd), **options)
+
+
+@main.command("export-animals")
+@table_argument
+@herd_option
+def export_animals(file: Path | None, herd: str | None) -> None:
+    """Write the animals to a .csv or .xlsx FILE, or as CSV to standard output."""
+    with running(with_worker=False) as runtime:
+        from herd.sheets.exporting import animal_rows
+        from herdid.commands.records import export
+
+        export(animal_rows(runtime.herd(herd)), file)
+
+
+@main.command("export-sightings")
+@table_argument
+@period_options
+def export_sightings(file: Path | None, herd: str | None, **period: Any) -> None:
+    """Write the sightings to a .csv or .xlsx FILE, or as CSV to standard output."""
+    with running(with_worker=False) as runtime:
+        from herdid.commands.records import export_sightings
+
+        export_sightings(runtime.herd(herd), file, **period)
+
+
+@main.command("roll-call")
+@table_argument
+@click.option("--group", metavar="NAME", help="Default: the whole herd.")
+@period_options
+def roll_call(file: Path | None, herd: str | None, **options: Any) -> None:
+    """List who was seen, is missing or does not belong: by default in the past week, as CSV."""
+    with running(with_worker=False) as runtime:
+        from herdid.commands.records import roll_call
+
+        roll_call(runtime.herd(herd), file, **options)
+
+
+@main.command()
+@click.argument("tag")
+@click.argument("photo", type=click.File("rb"))
+@click.option("--trait", type=traits, help="Default: the surest that the animal has photos of.")
+@click.option("--cropped", is_flag=True, help="The image is the trait itself.")
+@herd_option
+def verify(herd: str | None, **options: Any) -> None:
+    """Is the animal in PHOTO really TAG? Prints yes, no or unsure."""
+    with running() as runtime:
+        from herdid.commands.corrections import verify
+
+        verify(runtime, runtime.herd(herd), **options)
+
+
+@main.command("check-up")
+@herd_option
+def check_up(herd: str | None) -> None:
+    """Look for animals registered twice, and photos filed under the wrong animal."""
+    with running() as runtime:
+        from herdid.commands.corrections import check_up
+
+        check_up(runtime, runtime.herd(herd))
+
+
+@main.command()
+@click.argument("tag")
+@click.argument("into")
+@click.option("--dry-run", is_flag=True, help="Only say what would happen.")
+@herd_option
+def merge(herd: str | None, **options: Any) -> None:
+    """Merge the animal TAG into the animal INTO."""
+    with running(with_worker=False) as runtime:
+        from herdid.commands.corrections import merge
+
+        merge(runtime.herd(herd), **options)
+
+
+@main.command()
+@herd_option
+def undo(herd: str | None) -> None:
+    """Undo the last merge that a command made."""
+    with running(with_worker=False) as runtime:
+        from herdid.commands.corrections import undo
+
+        undo(runtime.herd(herd))
+
+
+@main.command("reset-password")
+@click.argument("username")
+def reset_password(username: str) -> None:
+    """Print a new password for any account, the owner's included."""
+    with running(with_worker=False):
+        from herd import accounts
+        from herd.models import User
+
+        if (user := User.objects.filter(username__iexact=username).first()) is None:
+            raise Refused(f"There is no account called {username}.")
+        click.echo(accounts.reset_password(user, None))

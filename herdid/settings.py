@@ -107,6 +107,11 @@ SPECTACULAR_SETTINGS = {
         "TraitEnum": "herd.models.Trait",
         "ModelKindEnum": "recognition.models.ModelVersion.Kind",
         "DecisionKindEnum": "recognition.models.Decision.Kind",
+        "AnimalStatusEnum": "herd.models.Animal.Status",
+        "EventKindEnum": "herd.models.Event.Kind",
+        "TagKindEnum": "herd.models.Tag.Kind",
+        "ActionKindEnum": "recognition.models.Action.Kind",
+        "ChangeKindEnum": "recognition.models.Change.Kind",
         "SightingStatusEnum": "recognition.models.Status",
     },
 }

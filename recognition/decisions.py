@@ -5,13 +5,13 @@ from typing import NamedTuple
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
-from django.db.models.functions import Coalesce
+from django.db.models import F, QuerySet
+from django.db.models.functions import Coalesce, TruncDate
 
-from herd import animals
 from herd.errors import Conflict, Refused
-from herd.models import Animal, User
-from recognition import galleries, queue, recognizers
+from herd.herds import lock_herd
+from herd.models import Animal, Herd, User
+from recognition import galleries, queue, recognizers, spot_checks
 from recognition.models import NEVER_MATCHED, SETTLED_BY_PERSON, Crop, Decision, Recognizer, Sighting, Status
 
 Kind = Decision.Kind
@@ -21,6 +21,7 @@ _STATUS_AFTER = {
     Kind.NEW: Status.NEW,
     Kind.DISCARDED: Status.DISCARDED,
 }
+RESTORED_FIELDS = ["status", "animal_id", "reason", "group", "is_held", "filed_under_id", "sampled_as_id"]
 _SHARED_FIELDS = ["status", "animal_id", "reason", "group", "candidates", "is_held"]
 
 
@@ -32,9 +33,11 @@ def record(
     by: User | None = None,
     reason: str = "",
     group: UUID | None = None,
+    status: str | None = None,
 ) -> Decision:
-    """The caller holds the herd's lock."""
-    sighting.status = _STATUS_AFTER.get(kind, Status.CONFIRMED)
+    """The caller holds the herd's lock. `status` is for the kinds that don't imply one."""
+    before = Sighting.objects.values(*RESTORED_FIELDS).get(pk=sighting.pk)
+    sighting.status = status or _STATUS_AFTER.get(kind, Status.CONFIRMED)
     sighting.animal, sighting.reason, sighting.group = animal, reason, group
     sighting.save()
     share_with_parts(sighting)
@@ -42,6 +45,8 @@ def record(
     return Decision.objects.create(
         sighting=sighting,
         kind=kind,
+        status=sighting.status,
+        before=before,
         animal=animal,
         tag=animal.tag if animal else "",
         confidence=confidences.get(str(animal.pk)) if animal else max(confidences.values(), default=None),
@@ -72,11 +77,13 @@ def confirm(
     if animal.herd_id != sightings[0].herd_id:
         raise Refused("That animal is in another herd.")
     recognizer, sightings = _locked(sightings, overrule)
+    if not recognizer.herd.animals.filter(pk=animal.pk).exists():
+        raise Conflict(f"{animal} has been merged, deleted or moved to another herd.")
     before, made = with_parts(sightings), []
     losses = [each for each in confirmed_among(before) if each.animal != animal]
     for sighting in sightings:
         for part in with_parts([sighting]):
-            _clear_the_photo_for(part, animal)
+            clear_the_photo_for(part, animal)
         is_correction = sighting.animal_id not in (None, animal.pk)
         made.append(
             record(recognizer, sighting, Kind.CORRECTED if is_correction else kind or Kind.CONFIRMED, animal, by)
@@ -84,15 +91,9 @@ def confirm(
     follow_up(recognizer.herd_id, losses)
     for trait in {each.trait for each in before}:
         galleries.rebuild(recognizers.lock(animal.herd_id, trait), animal)
+    if any(sighting.sampled_as_id for sighting in sightings):
+        spot_checks.weigh(recognizer)
     return made
-
-
-@transaction.atomic
-def register(
-    sightings: Sequence[Sighting], tag: str, name: str, by: User | None, overrule: bool = False
-) -> list[Decision]:
-    recognizers.lock_herd(sightings[0].herd_id)
-    return confirm(sightings, animals.register(sightings[0].herd, tag, name), by, overrule, Kind.REGISTERED)
 
 
 @transaction.atomic
@@ -118,7 +119,7 @@ def _unname(sightings: Sequence[Sighting], kind: Kind, by: User | None, overrule
 
 def _locked(sightings: Sequence[Sighting], overrule: bool) -> tuple[Recognizer, list[Sighting]]:
     """The sightings as they are now. A part stands for the sighting that it is part of."""
-    recognizers.lock_herd(sightings[0].herd_id)
+    lock_herd(sightings[0].herd_id)
     given = Sighting.objects.filter(pk__in=[sighting.pk for sighting in sightings])
     present = list(
         Sighting.objects.filter(pk__in=given.values(whole=Coalesce("part_of", "pk"))).select_related("animal")
@@ -130,7 +131,7 @@ def _locked(sightings: Sequence[Sighting], overrule: bool) -> tuple[Recognizer, 
     return recognizers.lock(present[0].herd_id, present[0].trait), present
 
 
-def _clear_the_photo_for(sighting: Sighting, animal: Animal) -> None:
+def clear_the_photo_for(sighting: Sighting, animal: Animal) -> None:
     """One animal appears once per photo."""
     if rival := neighbors(sighting).filter(animal=animal).first():
         if rival.status == Status.CONFIRMED:
@@ -144,7 +145,10 @@ def _clear_the_photo_for(sighting: Sighting, animal: Animal) -> None:
 def doubt(sighting: Sighting, reason: str) -> None:
     """Takes an automatic match back."""
     sighting = sighting.part_of or sighting
+    losses, sighting.sampled_as = confirmed_among(with_parts([sighting])) if sighting.is_founding else [], None
     record(recognizers.lock(sighting.herd_id, sighting.trait), sighting, Kind.UNSURE, reason=reason)
+    if losses:
+        follow_up(sighting.herd_id, losses)
 
 
 class Named(NamedTuple):
@@ -154,8 +158,11 @@ class Named(NamedTuple):
 
 
 def confirmed_among(sightings: Sequence[Sighting]) -> list[Named]:
+    """Those that a gallery may rest on."""
     return [
-        Named(each.pk, each.trait, each.animal) for each in sightings if each.animal and each.status == Status.CONFIRMED
+        Named(each.pk, each.trait, each.animal)
+        for each in sightings
+        if each.animal and (each.status == Status.CONFIRMED or each.is_founding)
     ]
 
 
@@ -164,5 +171,18 @@ def follow_up(herd_id: int, losses: list[Named]) -> None:
     Crop.objects.filter(sighting__in=[loss.sighting_id for loss in losses]).update(is_reference=False)
     for trait, animal in {(loss.trait, loss.animal) for loss in losses}:
         galleries.rebuild(recognizers.lock(herd_id, trait), animal)
-        animal.sightings.filter(trait=trait, status=Status.MATCH).update(matched_revision=NEVER_MATCHED)
+        match_again(animal.sightings.filter(trait=trait))
     queue.wake(herd_id)
+
+
+def match_again(sightings: QuerySet[Sighting]) -> None:
+    """Has a worker judge the automatic matches among them anew."""
+    sightings.filter(status=Status.MATCH, is_held=False).update(matched_revision=NEVER_MATCHED)
+
+
+def records_changed(herd: Herd) -> None:
+    """Who was on the farm bears on what waits, and on past matches: a departure is often typed in days later."""
+    herd.recognizers.update(revision=F("revision") + 1)
+    seen = herd.sightings.alias(day=TruncDate("seen_at", tzinfo=herd.zone))
+    match_again(seen.filter(animal__left_on__isnull=False, day__gt=F("animal__left_on")))
+    queue.wake(herd.pk)

@@ -11,8 +11,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from herd.errors import Refused
+from herd.herds import lock_herd
 from herd.models import Animal, Media, User
-from recognition import queue, recognizers, trainings
+from recognition import queue, trainings
 from recognition.models import Crop, Label, Labeling, Status
 from recognition.vision.boxes import Box
 from recognition.vision.specs import MOST_BOXES
@@ -51,7 +52,7 @@ def names_of(labels: Sequence[Label]) -> dict[UUID, Animal | None]:
 
 @transaction.atomic
 def edit(media: Media, changes: Sequence[Change], by: User | None) -> None:
-    recognizers.lock_herd(media.herd_id)
+    lock_herd(media.herd_id)
     changed = {label.labeling_id for change in changes if (label := _apply(media, change, by))}
     _check(list(shown_on([media.pk])))
     Labeling.objects.filter(pk__in=changed).update(sync_after=timezone.now() + QUIET_BEFORE_SYNC)
@@ -63,7 +64,7 @@ def finish(media: Media, trait: str, by: User | None, seen: Sequence[Change] | N
 
     `seen` lists them as the person saw them, in case a detector has changed its proposals since.
     """
-    recognizers.lock_herd(media.herd_id)
+    lock_herd(media.herd_id)
     labeling = labeling_for(media, trait)
     if seen is not None:
         edit(media, seen, by)

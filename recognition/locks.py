@@ -10,6 +10,7 @@ from django.db import connection
 class Lock(IntEnum):
     HERD_WORK = 1
     TRAINING = 2
+    FEED = 3
 
 
 @contextmanager

@@ -40,3 +40,8 @@ def crop_picture(crop: Crop, image: Image.Image | None = None) -> Path:
         image = image or crop.box.cut_from(detailed_enough(crop.sighting.media, [crop.box]))
         files.save_picture(image, crop.picture, CROP_PIXELS)
     return crop.picture
+
+
+def image_of(crop: Crop) -> Image.Image:
+    with Image.open(crop_picture(crop)) as picture:
+        return picture.convert("RGB")

@@ -26,9 +26,13 @@ def waiting_jobs() -> QuerySet[Job]:
 
 def stale_sightings(recognizer: Recognizer) -> QuerySet[Sighting]:
     """Those that the galleries, as they are now, might decide otherwise."""
-    waiting = Q(status__in=WAITING, matched_revision__lt=recognizer.revision, is_held=False)
+    waiting = Q(status__in=WAITING, matched_revision__lt=recognizer.revision)
     in_doubt = Q(status=Status.MATCH, matched_revision=NEVER_MATCHED)
-    return Sighting.objects.filter(waiting | in_doubt, herd=recognizer.herd_id, trait=recognizer.trait)
+    return Sighting.objects.filter(waiting | in_doubt, is_held=False, herd=recognizer.herd_id, trait=recognizer.trait)
+
+
+def to_register() -> QuerySet[Sighting]:
+    return Sighting.objects.filter(herd__registers_automatically=True, status=Status.NEW, is_held=False, part_of=None)
 
 
 def lagging_labelings() -> QuerySet[Labeling]:
@@ -45,9 +49,10 @@ def herds_with_work() -> set[int]:
     herds = set(waiting_jobs().order_by().values_list("herd", flat=True).distinct())
     herds |= set(lagging_labelings().values_list("herd", flat=True).distinct())
     herds |= set(Crop.objects.filter(is_embedding_due=True).order_by().values_list("sighting__herd", flat=True))
+    herds |= set(to_register().order_by().values_list("herd", flat=True).distinct())
     for recognizer in Recognizer.objects.exclude(herd__in=herds):
         is_due = recognizer.calibrate_after and recognizer.calibrate_after <= timezone.now()
-        if is_due or recognizer.next_encoder_id or stale_sightings(recognizer).exists():
+        if is_due or recognizer.next_encoder_id or recognizer.is_check_up_due or stale_sightings(recognizer).exists():
             herds.add(recognizer.herd_id)
     return herds
 

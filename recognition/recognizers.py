@@ -6,6 +6,7 @@ from functools import partial
 from django.db import transaction
 from django.db.models import QuerySet
 
+from herd.herds import lock_herd
 from herd.models import Herd
 from recognition.models import ModelVersion, Recognizer, bulky_fields
 from recognition.vision.specs import DETECTORS, ENCODERS
@@ -29,11 +30,6 @@ def recognizer_for(herd: Herd, trait: str) -> Recognizer:
                 detector = shipped(kind=ModelVersion.Kind.DETECTOR, name=name, spec=asdict(spec), photos=photos)
             Recognizer.objects.create(herd=herd, trait=trait, detector=detector, encoder=encoder)
     return live.get()
-
-
-def lock_herd(herd_id: int) -> None:
-    """Until the transaction ends, nobody else changes the herd's boxes, sightings, galleries or live models."""
-    Herd.objects.select_for_update(no_key=True).only("pk").get(pk=herd_id)
 
 
 def lock(herd_id: int, trait: str) -> Recognizer:

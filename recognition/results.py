@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
@@ -71,7 +72,11 @@ def candidates_of(sightings: Sequence[Sighting]) -> dict[Sighting, list[Candidat
     animals = {str(pk): animal for pk, animal in Animal.objects.in_bulk(ids).items()}
 
     def ranked(sighting: Sighting) -> list[Candidate]:
-        candidates = [Candidate(animals[animal_id], confidence) for animal_id, confidence in sighting.candidates]
+        found = ((animals.get(animal_id), confidence) for animal_id, confidence in sighting.candidates)
+        candidates = [Candidate(each, chance) for each, chance in found if each and each.herd_id == sighting.herd_id]
+        if sighting.status == Status.MATCH and sighting.animal and sighting.animal not in dict(candidates):
+            # It was registered from this photo, or merged with the animal that the photo matched.
+            return [Candidate(sighting.animal, 1 - sum(chance for _, chance in candidates)), *candidates][:5]
         if sighting.status != Status.CONFIRMED or not sighting.animal:
             return candidates
         others = [Candidate(animal, 0.0) for animal, _ in candidates if animal != sighting.animal]
@@ -144,11 +149,24 @@ def decisions_in_full() -> QuerySet[Decision]:
     return Decision.objects.select_related("encoder", "by").defer(*bulky_fields("encoder"))
 
 
-def with_decisions(sightings: QuerySet[Sighting]) -> QuerySet[Sighting]:
-    decisions = decisions_in_full()
+def with_decisions(sightings: QuerySet[Sighting], as_of: datetime | None = None) -> QuerySet[Sighting]:
+    decisions = decisions_in_full().filter(created_at__lte=as_of) if as_of else decisions_in_full()
     return detailed(sightings).prefetch_related(Prefetch("decisions", decisions))
 
 
-def history(animal: Animal) -> QuerySet[Sighting]:
-    """Every sighting that is or ever was named as this animal, the latest first."""
-    return with_decisions(Sighting.objects.filter(pk__in=animal.decisions.values("sighting")))
+def history(animal: Animal, as_of: datetime | None = None) -> QuerySet[Sighting]:
+    """Every sighting that is or ever was named as this animal, the latest first. With `as_of`, was at that time."""
+    named = animal.decisions.all()
+    if as_of:
+        later = Decision.objects.filter(sighting=OuterRef("sighting"), pk__gt=OuterRef("pk"), created_at__lte=as_of)
+        named = named.filter(~Exists(later), created_at__lte=as_of)
+    return with_decisions(Sighting.objects.filter(herd=animal.herd_id, pk__in=named.values("sighting")), as_of)
+
+
+def turn_back(sightings: Sequence[Sighting]) -> dict[Sighting, list[Candidate]]:
+    """Shows each as the last of its loaded decisions left it, and saves nothing. Past candidates are not kept."""
+    for sighting in sightings:
+        last = [*sighting.decisions.all()][-1]
+        sighting.status, sighting.reason, sighting.group = last.status, last.reason, None
+        sighting.animal = Animal(pk=last.animal_id, tag=last.tag) if last.animal_id else None
+    return {sighting: [] for sighting in sightings}

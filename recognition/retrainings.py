@@ -1,11 +1,9 @@
 """Starting an encoder's training, knowing when one is due, and choosing which encoder is live."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
-from django.utils import timezone
 
 from herd.errors import Conflict, Refused
 from herd.models import Herd, Trait, User
@@ -19,7 +17,6 @@ FEWEST_PHOTOS = 40
 MOST_FOR_CLASSIFIERS = 1000  # animals
 DUE_AFTER_PHOTOS, DUE_AFTER_SHARE = 30, 0.15  # newly confirmed, or this share of those it had, if that is more
 LEARNS_MOST = [Trait.FACE, Trait.BODY]  # muzzles are told apart by their points, which need no training
-NIGHT_HOURS = range(1, 5)
 KEPT_ENCODERS = 5  # trained ones, per trait
 
 
@@ -109,19 +106,6 @@ def due(herd: Herd, trait: str) -> Due | None:
     )
     is_due = counts["animals"] or counts["photos"] >= max(DUE_AFTER_PHOTOS, DUE_AFTER_SHARE * last.photos)
     return Due(trait, False, **counts) if is_due else None
-
-
-def start_those_due_at_night() -> None:
-    """At most once a night, so that one that fails or is cancelled doesn't start again at once."""
-    now = timezone.now()
-    for recognizer in Recognizer.objects.filter(herd__retrains_at_night=True, next_encoder=None).select_related("herd"):
-        herd, trained = recognizer.herd, of_encoders(recognizer.herd, recognizer.trait)
-        if now.astimezone(herd.zone).hour not in NIGHT_HOURS:
-            continue
-        if not trained.filter(created_at__gt=now - timedelta(hours=len(NIGHT_HOURS))) and due(herd, recognizer.trait):
-            live = trained.filter(version=recognizer.encoder_id).first()  # with less time, it would hardly win
-            minutes = max(DEFAULT_MINUTES, live.options["minutes"] if live else 0)
-            start(herd, recognizer.trait, minutes=minutes, is_automatic=True)
 
 
 @transaction.atomic

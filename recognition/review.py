@@ -3,15 +3,20 @@
 from collections.abc import Iterable, Sequence
 from uuid import UUID
 
-from django.db.models import Count, Exists, OuterRef, QuerySet, Window
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Window
 from django.db.models.functions import Coalesce, RowNumber
 
 from herd.models import Animal, Batch, Herd
-from recognition.models import WAITING, Crop, Gallery, Sighting
+from recognition import spot_checks
+from recognition.models import FOR_REVIEW, Crop, Gallery, Sighting, Status
+from recognition.vision import matching
+
+LIKELY = 0.7
+PLAIN_DOUBTS = [matching.NOT_CLEAR, matching.ONE_VISIT, matching.OUTDATED, spot_checks.PAUSED]
 
 
 def waiting(herd: Herd, batch: Batch | None = None) -> QuerySet[Sighting]:
-    sightings = herd.sightings.filter(status__in=WAITING, part_of=None).order_by("created_at")
+    sightings = herd.sightings.filter(FOR_REVIEW, part_of=None).order_by("created_at")
     return sightings.filter(media__in=batch.items.values("media"), trait__in=batch.traits) if batch else sightings
 
 
@@ -27,6 +32,12 @@ def next_after(sightings: QuerySet[Sighting], last: Sighting | None) -> Sighting
     return (last and firsts.filter(created_at__gt=last.created_at).first()) or firsts.first()
 
 
+def likely(sightings: QuerySet[Sighting]) -> QuerySet[Sighting]:
+    """Those that a glance can settle. Any with a flaw, a rival or a record against it needs the full page."""
+    has_no_obstacle = Q(status=Status.MATCH) | Q(status=Status.UNSURE, is_held=False, reason__in=PLAIN_DOUBTS)
+    return sightings.filter(has_no_obstacle, candidates__0__1__gte=LIKELY)
+
+
 def proposal_of(sighting: Sighting) -> QuerySet[Sighting]:
     alike = {"group": sighting.group} if sighting.group else {"pk": sighting.part_of_id or sighting.pk}
     return Sighting.objects.filter(**alike, part_of=None).order_by("created_at")
@@ -34,7 +45,8 @@ def proposal_of(sighting: Sighting) -> QuerySet[Sighting]:
 
 def without_gallery(herd: Herd, trait: str) -> QuerySet[Animal]:
     """A stranger may well be one of these: nothing could have matched it to them."""
-    return herd.animals.exclude(Exists(Gallery.objects.filter(animal=OuterRef("pk"), encoder__trait=trait)))
+    present = herd.animals.filter(status=Animal.Status.PRESENT)
+    return present.exclude(Exists(Gallery.objects.filter(animal=OuterRef("pk"), encoder__trait=trait)))
 
 
 def covers(animals: Iterable[Animal], trait: str | None = None) -> dict[UUID, int]:

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from herd import files
 from herd.errors import Conflict, Refused
+from herd.herds import lock_herd
 from herd.models import Herd, Trait, User
 from herdid import paths
 from recognition import queue, recognizers, uploads
@@ -67,7 +68,7 @@ def start(
     if from_scratch and (weights or recipe == "coco"):
         raise Refused("Choose either pretrained weights or random ones.")
     recognizers.recognizer_for(herd, trait)
-    recognizers.lock_herd(herd.pk)
+    lock_herd(herd.pk)
     for other in _active(herd, trait):
         if not other.is_automatic:
             raise Conflict("A detector is being trained for that trait. Wait for it, or cancel it.")

@@ -10,14 +10,17 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 
 from herd import batches, herds
-from herd.errors import Refused
-from herd.models import Batch, BatchItem, Herd, Media, User
+from herd.errors import Conflict, Refused
+from herd.herds import lock_herd
+from herd.models import Animal, Batch, BatchItem, Herd, Media, User
 from recognition import queue
 from recognition.models import Job
 
 CALLER_WAITS_SECONDS = 30
+KEY_LENGTH = 200
 
 
+@transaction.atomic
 def start_batch(
     herd: Herd,
     purpose: str,
@@ -26,8 +29,20 @@ def start_batch(
     name: str = "",
     by: User | None = None,
     is_single_call: bool = False,
+    place: str = "",
+    key: str = "",
 ) -> Batch:
-    """Without `traits`, the batch runs every trait that the herd uses."""
+    """Without `traits`, the batch runs every trait that the herd uses. A caller's `key` makes one batch only."""
+    if len(key) > KEY_LENGTH or not key.isprintable():
+        raise Refused(f"An idempotency key has at most {KEY_LENGTH} printable characters.")
+    if key:
+        lock_herd(herd.pk)
+        if made := herd.batches.filter(created_by=by, idempotency_key=key).first():
+            if (made.purpose, made.cropped, made.is_single_call) != (purpose, cropped, is_single_call) or set(
+                traits
+            ) - set(made.traits):
+                raise Conflict("That idempotency key was used for another request.")
+            return made
     traits = list(dict.fromkeys(traits or herd.traits))
     if cropped and len(traits) > 1:
         raise Refused("Cropped photos show one trait. Say which.")
@@ -41,12 +56,14 @@ def start_batch(
         name=name,
         created_by=by,
         is_single_call=is_single_call,
+        place=place,
+        idempotency_key=key,
     )
 
 
 @transaction.atomic
-def upload(batch: Batch, path: str, file: IO[bytes], tag: str = "") -> BatchItem:
-    item = batches.add_file(batch, path, file, tag)
+def upload(batch: Batch, path: str, file: IO[bytes], enroll_as: Animal | str = "") -> BatchItem:
+    item = batches.add_file(batch, path, file, enroll_as)
     if item.media_id:
         add_jobs(batch, [item], batch.traits, batch.cropped)
     return item
@@ -78,19 +95,26 @@ def retry_failed(batch: Batch) -> None:
     queue.wake(batch.herd_id)
 
 
-def identify_now(
-    herd: Herd, path: str, file: IO[bytes], traits: Sequence[str], cropped: bool, by: User
-) -> tuple[BatchItem, bool]:
-    """Runs one photo ahead of every batch. Also says whether its result came in time."""
-    with transaction.atomic():
-        batch = start_batch(herd, Batch.Purpose.IDENTIFY, traits, cropped, by=by, is_single_call=True)
-        item = upload(batch, path, file)
+@transaction.atomic
+def send_ahead(
+    herd: Herd, path: str, file: IO[bytes], traits: Sequence[str], cropped: bool, by: User | None, key: str = ""
+) -> BatchItem:
+    """Runs one photo ahead of every batch."""
+    batch = start_batch(herd, Batch.Purpose.IDENTIFY, traits, cropped, by=by, is_single_call=True, key=key)
+    item = upload(batch, path, file)
+    if batch.file_count > 1:
+        raise Conflict("That idempotency key was used for another file.")
+    return item
+
+
+def wait_for(item: BatchItem) -> bool:
+    """Returns whether its result came in time."""
     deadline = time.monotonic() + CALLER_WAITS_SECONDS
     while queue.waiting_jobs().filter(item=item).exists():
         if time.monotonic() > deadline:
-            return item, False
+            return False
         time.sleep(0.015)
-    return item, True
+    return True
 
 
 def add_jobs(batch: Batch, items: list[BatchItem], traits: list[str], cropped: bool) -> None:

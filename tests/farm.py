@@ -13,7 +13,7 @@ from annotation.datasets import importing
 from annotation.datasets.source import Source
 from herd.models import Batch
 from herdid.commands.drawing import muzzle_photo
-from recognition import results, uploads
+from recognition import answers, results, uploads
 from recognition.vision.boxes import Box
 from recognition.worker import trainer
 from recognition.worker.steps import step
@@ -132,6 +132,11 @@ class Farm:
         contents = [photo if isinstance(photo, bytes) else muzzle_photo(*photo) for photo in photos]
         found = self.run(Batch.Purpose.IDENTIFY, {f"{i}.jpg": each for i, each in enumerate(contents)}, **options)
         return [sighting for result in found for sighting in result.sightings]
+
+
+def register(sighting, tag, by, **options):
+    answers.answer([sighting], by, tag=tag, **options)
+    return sighting.herd.animals.get(tag=tag)
 
 
 def fresh(*records):

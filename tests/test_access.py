@@ -1,34 +1,34 @@
 """Walks every route as every kind of visitor. A new route fails here until it is given a role."""
 
+import io
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 from django.test import Client
 from django.urls import get_resolver, reverse
 
-from herd.models import Herd, Role
+from herd import accounts
+from herd.api import icar
+from herd.models import Event, Herd, Role
 from herdid.commands.drawing import muzzle_photo
-from recognition import reports, retrainings, trainings, uploads
+from recognition import answers, inquiries, lives, reports, retrainings, trainings, uploads
 from recognition.models import ModelVersion
 from tests.farm import yolo_dataset, zipped
 
 OPEN_TO_ALL = {"healthz", "login", "setup"}
-ABOUT_THE_VISITOR = {"start", "logout", "account", "password", "revoke-token", "api-reference", "api-schema"}
-LISTS = [
-    f"{name}-list"
-    for name in (
-        "animal",
-        "batch",
-        "sighting",
-        "decision",
-        "herd",
-        "photo",
-        "training",
-        "detector",
-        "encoder",
-        "recognizer",
-    )
-]
+ABOUT_THE_VISITOR = {
+    "start",
+    "logout",
+    "account",
+    "password",
+    "revoke-token",
+    "api-reference",
+    "api-schema",
+    "icar-locations",
+}
+LISTED = "animal batch sighting decision herd photo training detector encoder recognizer event group action check"
+LISTS = [f"{name}-list" for name in LISTED.split()]
 VISITORS = ["stranger", "outsider", *Role.values, "owner"]
 
 
@@ -45,10 +45,21 @@ def retrained_on_muzzles(farm):
     return version.pk
 
 
+def keep_records(farm, animal, other):
+    check = inquiries.start_check(animal, "a.jpg", io.BytesIO(muzzle_photo(1, 4)), "", True, None)
+    recorded = lives.add_events([other], Event(kind="move", date=farm.herd.day_of()), None, "North")
+    answer = answers.answer(farm.identify((5, 4)), None, other)
+    return check.pk, other.events.get().pk, answer.pk, recorded.pk
+
+
 def routes(farm, member):
     """Name, arguments, method, body, and the least visitor who may."""
-    (animal,) = farm.enroll(1)
+    animal, other = farm.enroll(1, 5)
     (seen,) = farm.identify((8, 0))
+    check, event, answer, recorded = keep_records(farm, animal, other)
+    own, viewer = animal.sightings.first().pk, accounts.add_member(farm.herd, "hand", "hay-bale-42", Role.VIEWER)
+    membership, second = viewer.memberships.get().pk, Herd.objects.create(name="Second")
+    accounts.set_role(second, member(Role.MANAGER), Role.MANAGER)
     herd, batch, decision = farm.herd.pk, farm.herd.batches.first().pk, seen.decisions.get().pk
     media, crop = seen.media_id, seen.crop.pk
 
@@ -64,6 +75,9 @@ def routes(farm, member):
     def file():
         return {"file": SimpleUploadedFile("a.jpg", muzzle_photo(1, 3)), "herd": herd}
 
+    def sheet():
+        return {"file": SimpleUploadedFile("a.csv", b"Tag\n77\n"), "herd": herd}
+
     reads = {
         "viewer": [
             *[(name, [herd]) for name in ("home", "retraining", "batches", "animals", "herd-detail")],
@@ -78,19 +92,43 @@ def routes(farm, member):
             ("encoder-detail", [encoder]),
             ("recognizer-detail", [recognizer]),
             ("retraining-report", [herd, encoder]),
+            *[(name, [herd]) for name in ("roll-call", "actions", "animal-spreadsheets")],
+            ("animal-sheet", [herd, animal.pk]),
+            ("check-detail", [check]),
+            ("event-detail", [event]),
+            ("action-detail", [answer]),
+            *[(f"icar-{collection}", ["herdid.herd", herd]) for collection in icar.COLLECTIONS],
             ("decision-detail", [decision]),
             *[(name, [media]) for name in ("media-preview", "media-large", "photo-detail", "media-original")],
             *[(name, [crop]) for name in ("crop-picture", "crop-portrait")],
         ],
-        "annotator": [(name, [herd]) for name in ("review", "choose-animal", "boxes", "box-editor", "box-grid")],
+        "annotator": [
+            (name, [herd])
+            for name in ("review", "choose-animal", "boxes", "box-editor", "box-grid", "check-up", "review-likely")
+        ],
         "manager": [
             *[(name, [herd]) for name in ("herd-settings", "upload", "new-animal", "finished-boxes")],
+            *[(name, [herd]) for name in ("chute", "chute-worker", "animal-events", "transfer-animals")],
+            *[(name, [herd, animal.pk]) for name in ("merge-animal", "verify-animal")],
             ("edit-animal", [herd, animal.pk]),
         ],
         "owner": [("new-herd", [])],
     }
     writes = {
+        "viewer": [
+            *[(f"api-{name}", [], "get", {"herd": herd}) for name in ("changes", "check-up", "roll-call")],
+            *[(f"api-export-{name}", [], "get", {"herd": herd}) for name in ("animals", "sightings", "roll-call")],
+            ("sighting-compare", [seen.pk], "get", {"animal": animal.pk}),
+        ],
         "annotator": [
+            ("animal-photos", [herd, animal.pk], "post", {"sighting": own, "tag": "5", "sure": ""}),
+            ("animal-split", [animal.pk], "post", {"sightings": own, "tag": "6"}),
+            ("animal-reassign", [other.pk], "post", {"sightings": own}),
+            ("undo", [herd, answer], "post", {}),
+            ("action-undo", [answer], "post", {}),
+            ("api-check-up", [], "post", {"herd": herd}),
+            ("api-dismiss", [], "post", {"animal": animal.pk, "looks_like": other.pk}),
+            ("decision-confirm-each", [], "json", {"herd": herd, "pairs": [{"sighting": seen.pk, "animal": other.pk}]}),
             ("decide", [herd, seen.pk], "post", {"shown": seen.pk, "kept": seen.pk, "discard": "on"}),
             ("decision-list", [], "post", {"sighting": seen.pk, "action": "discard"}),
             ("photo-boxes", [labeled], "post", {"finish": "face"}),
@@ -119,6 +157,28 @@ def routes(farm, member):
             ("use-encoder", [herd, encoder], "post", {}),
             ("encoder-make-live", [encoder], "post", {}),
             ("recognizer-roll-back", [recognizer], "post", {}),
+            ("undo", [herd, recorded], "post", {}),
+            ("action-undo", [recorded], "post", {}),
+            ("animal-merge", [animal.pk], "post", {"into": other.pk}),
+            ("animal-detail", [animal.pk], "delete", {}),
+            ("delete-animal", [herd, animal.pk], "post", {"sure": ""}),
+            ("animal-transfer", [], "post", {"animals": animal.pk, "to": second.pk}),
+            ("event-list", [], "post", {"animals": animal.pk, "kind": "death"}),
+            ("event-detail", [event], "delete", {}),
+            ("delete-event", [herd, event], "post", {}),
+            ("check-list", [], "post", lambda: {"animal": animal.pk, **file()}),
+            *[
+                (name, given, "post", sheet)
+                for name, given in [("api-import-animals", []), ("animal-spreadsheets", [herd])]
+            ],
+            ("correct-batch", [herd, batch], "post", {"place": "Barn"}),
+            ("batch-correct", [batch], "post", {"place": "Barn"}),
+            ("resume-matching", [herd, recognizer], "post", {}),
+            ("recognizer-resume", [recognizer], "post", {}),
+            ("member-list", [], "post", {"herd": herd, "username": "new", "password": "hay-bale-42", "role": "viewer"}),
+            ("member-detail", [membership], "patch", {"role": "manager"}),
+            ("member-detail", [membership], "delete", {}),
+            ("member-reset-password", [membership], "post", {}),
             ("dataset-import", [], "post", dataset),
             ("dataset-export", [], "get", {"herd": herd}),
             ("api-identify", [], "post", file),
@@ -148,8 +208,8 @@ def test_each_route_admits_its_role_and_those_above(farm, member, clients, monke
     for name, arguments, method, body, least in table:
         for visitor in VISITORS:
             with transaction.atomic():
-                options = {"content_type": "application/json"} if method == "patch" else {}
-                send = getattr(clients[visitor], method)
+                options = {"content_type": "application/json"} if method in ("patch", "json") else {}
+                send = getattr(clients[visitor], method.replace("json", "post"))
                 reply = send(reverse(name, args=arguments), body() if callable(body) else body, **options)
                 transaction.set_rollback(True)
             was_admitted = reply.status_code < 400 and not reply.get("Location", "").startswith("/login/")
@@ -159,10 +219,17 @@ def test_each_route_admits_its_role_and_those_above(farm, member, clients, monke
 
 @pytest.mark.parametrize("name", LISTS)
 def test_lists_hold_nothing_of_other_herds(farm, clients, name):
-    farm.enroll(1)
+    keep_records(farm, *farm.enroll(1, 5))
     trainings.start(farm.herd, "body", "coco")
     own = {record["id"] for record in clients["viewer"].get(reverse(name)).json()["results"]}
     others = {record["id"] for record in clients["outsider"].get(reverse(name)).json()["results"]}
     assert own
     assert own.isdisjoint(others)
     assert clients["stranger"].get(reverse(name)).status_code == 401
+
+
+def test_only_managers_see_the_members_and_icar_lists_only_own_herds(clients):
+    counts = {visitor: clients[visitor].get(reverse("member-list")).json()["count"] for visitor in VISITORS[1:]}
+    assert counts == {"outsider": 1, "viewer": 0, "annotator": 0, "manager": 3, "owner": 4}
+    (location,) = clients["outsider"].get(reverse("icar-locations")).json()["member"]
+    assert location["name"] == "Elsewhere"

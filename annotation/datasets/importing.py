@@ -13,8 +13,9 @@ from annotation.datasets.shapes import LabeledImage, Shape
 from annotation.datasets.source import Source
 from herd import batches, files, limits
 from herd.errors import Refused
+from herd.herds import lock_herd
 from herd.models import Batch, Herd, Media, User
-from recognition import labels, queue, recognizers, trainings, uploads
+from recognition import labels, queue, trainings, uploads
 from recognition.models import Label
 from recognition.vision.specs import MOST_BOXES
 
@@ -65,7 +66,7 @@ def import_boxes(
             shapes = [shape for shape in image.shapes if shape.name in chosen]
             _import_photo(batch, image, reading.image_content(source, image), shapes, result)
     with transaction.atomic():
-        recognizers.lock_herd(herd.pk)
+        lock_herd(herd.pk)
         trainings.start_if_due(herd, trait)
     return result
 
@@ -83,7 +84,7 @@ def _import_photo(batch: Batch, image: LabeledImage, content: bytes, shapes: lis
         )
         shapes, image.is_sound = [], False
 
-    recognizers.lock_herd(media.herd_id)
+    lock_herd(media.herd_id)
     labeling = labels.labeling_for(media, batch.traits[0])
     present = list(labeling.labels.filter(is_deleted=False))
     if len(shapes) > MOST_BOXES:

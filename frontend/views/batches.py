@@ -1,17 +1,20 @@
+import json
 from uuid import UUID
 
 from django.contrib import messages
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.templatetags.static import static
+from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_POST
 
 from annotation.queue import traits_needing_boxes
-from frontend.forms import PlaceForm, RunForm
-from frontend.views.pages import herd_view, page_of, show
+from frontend.forms import BatchCorrectionForm, PlaceForm, RunForm
+from frontend.views.pages import herd_view, page_of, refusal_of, show, showing_refusals
 from herd import limits
 from herd.models import Batch, Herd, Role, Trait
-from recognition import queue, results, review, trainings, uploads
+from recognition import lives, queue, results, review, trainings, uploads
 from recognition.models import ACTIVE, Job
 from recognition.vision.specs import DETECTORS
 
@@ -73,6 +76,7 @@ def batch(request: HttpRequest, herd: Herd, batch_id: UUID) -> HttpResponse:
         has_failures=herd.jobs.filter(item__batch=batch, state=Job.State.FAILED).exists(),
         is_stalled=counts["waiting"] and queue.is_stalled(),
         traits=Trait,
+        form=BatchCorrectionForm(initial={"place": batch.place}),
         needing_boxes=traits_needing_boxes(herd, batch),
         is_training=any(trainings.of_detectors(herd, trait).filter(state__in=ACTIVE) for trait in batch.traits),
     )
@@ -94,3 +98,28 @@ def run_again(request: HttpRequest, herd: Herd, batch_id: UUID) -> HttpResponse:
 def retry(request: HttpRequest, herd: Herd, batch_id: UUID) -> HttpResponse:
     uploads.retry_failed(get_object_or_404(herd.batches, pk=batch_id))
     return redirect("batch", herd.pk, batch_id)
+
+
+@require_POST
+@herd_view(Role.MANAGER)
+def correct(request: HttpRequest, herd: Herd, batch_id: UUID) -> HttpResponse:
+    batch, form = get_object_or_404(herd.batches, pk=batch_id), BatchCorrectionForm(request.POST)
+    with showing_refusals(request):
+        if not form.is_valid():
+            raise refusal_of(form)
+        lives.correct_batch(batch, **form.cleaned_data)
+        messages.success(request, "The batch is corrected.")
+    return redirect("batch", herd.pk, batch.pk)
+
+
+@ensure_csrf_cookie
+@herd_view(Role.MANAGER)
+def chute(request: HttpRequest, herd: Herd) -> HttpResponse:
+    """The page only; its script keeps the photos on the phone until the API has them."""
+    return show(request, herd, "batches/chute.html", traits=[Trait(trait) for trait in herd.traits], limits=limits)
+
+
+@herd_view(Role.MANAGER)
+def chute_worker(request: HttpRequest, herd: Herd) -> HttpResponse:
+    """A service worker governs only the pages below its own address."""
+    return HttpResponse(f"importScripts({json.dumps(static('frontend/offline.js'))});", content_type="text/javascript")

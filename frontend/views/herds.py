@@ -2,16 +2,20 @@ from django.contrib import messages
 from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.utils.cache import add_never_cache_headers
 from django.views.decorators.http import require_POST
 
 from annotation.queue import traits_needing_boxes
+from frontend import charts
 from frontend.forms import HerdForm, MemberForm
-from frontend.views.pages import herd_view, last_herd, show, visitor
+from frontend.views.pages import herd_view, last_herd, show, showing_refusals, visitor
 from herd import access, accounts
 from herd.errors import Refused
-from herd.models import Herd, Role
-from recognition import queue, results, retrainings
+from herd.models import Animal, Herd, Role
+from recognition import inquiries, queue, results, retrainings, roll_calls, spot_checks
 from recognition.models import NAMED, Gallery
+
+UNSEEN_SHOWN = 12
 
 
 def start(request: HttpRequest) -> HttpResponse:
@@ -22,12 +26,23 @@ def start(request: HttpRequest) -> HttpResponse:
 @herd_view(Role.VIEWER)
 def home(request: HttpRequest, herd: Herd) -> HttpResponse:
     working = queue.waiting_jobs().filter(herd=herd).count()
+    present, daily = herd.animals.filter(status=Animal.Status.PRESENT), roll_calls.daily_sightings(herd)
+    busiest = max(count for _, count in daily)
     return show(
         request,
         herd,
         "herds/home.html",
-        animal_count=herd.animals.count(),
-        without_photos=herd.animals.exclude(Exists(Gallery.objects.filter(animal=OuterRef("pk")))).count(),
+        bars=[
+            (day, count, *charts.bar(index, len(daily), count / (busiest or 1)))
+            for index, (day, count) in enumerate(daily)
+        ],
+        busiest=busiest,
+        unseen=roll_calls.not_seen_lately(herd)[:UNSEEN_SHOWN],
+        lately_days=roll_calls.LATELY_DAYS,
+        paused=herd.recognizers.exclude(paused_reason=""),
+        has_findings=inquiries.has_findings(herd),
+        animal_count=present.count(),
+        without_photos=present.exclude(Exists(Gallery.objects.filter(animal=OuterRef("pk")))).count(),
         working=working,
         needing_boxes=traits_needing_boxes(herd),
         retraining_due=[due for trait in herd.traits if (due := retrainings.due(herd, trait))],
@@ -73,7 +88,21 @@ def change_member(request: HttpRequest, herd: Herd, user_id: int) -> HttpRespons
     if "remove" in request.POST:
         membership.delete()
         messages.success(request, f"{membership.user} is no longer a member.")
+    elif "reset" in request.POST:
+        with showing_refusals(request):
+            password = accounts.reset_password(membership.user, visitor(request))
+            reply = show(request, herd, "herds/password.html", member=membership.user, password=password)
+            add_never_cache_headers(reply)
+            return reply
     elif (role := request.POST.get("role", "")) in Role.values:
         accounts.set_role(herd, membership.user, role)
         messages.success(request, f"{membership.user} now has the {role} role.")
     return redirect("start") if membership.user == request.user else redirect("herd-settings", herd.pk)
+
+
+@require_POST
+@herd_view(Role.MANAGER)
+def resume_matching(request: HttpRequest, herd: Herd, recognizer_id: int) -> HttpResponse:
+    spot_checks.resume(get_object_or_404(herd.recognizers, pk=recognizer_id))
+    messages.success(request, "Automatic matching goes on.")
+    return redirect("home", herd.pk)

@@ -9,15 +9,17 @@ from django.contrib import messages
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.forms import BaseForm
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.http import url_has_allowed_host_and_scheme
 
 from herd import access
 from herd.errors import Refused
 from herd.models import Herd, Role, User
 from recognition import review
+from recognition.models import Action
 
 View = Callable[..., HttpResponse]
 LAST_HERD = "herd"
@@ -38,6 +40,10 @@ SECTIONS = [
     Section("review", "Review", "check", Role.ANNOTATOR, "review"),
     Section("animals", "Animals", "tag", Role.VIEWER, "animal"),
     Section("batches", "Batches", "stack", Role.VIEWER, "batch"),
+    Section("roll-call", "Roll call", "list", Role.VIEWER, "roll-call", is_minor=True),
+    Section("chute", "At the chute", "gate", Role.MANAGER, "chute", is_minor=True),
+    Section("check-up", "Check-up", "warning", Role.ANNOTATOR, "check-up", is_minor=True),
+    Section("actions", "Changes", "undo", Role.VIEWER, "actions", is_minor=True),
     Section("boxes", "Boxes", "box", Role.ANNOTATOR, "box", is_minor=True),
     Section("retraining", "Retraining", "rise", Role.VIEWER, "retraining", is_minor=True),
 ]
@@ -101,3 +107,15 @@ def showing_refusals(request: HttpRequest) -> Iterator[None]:
         yield
     except Refused as refusal:
         messages.error(request, str(refusal))
+
+
+def announce(request: HttpRequest, action: Action) -> None:
+    """The message gets an undo button."""
+    messages.success(request, action.summary, extra_tags=str(action.pk))
+
+
+def back(request: HttpRequest, page: str, herd: Herd) -> HttpResponse:
+    """To the page that the form names in `next`, or else to `page`."""
+    named = request.POST.get("next", "")
+    is_ours = named.startswith("/") and url_has_allowed_host_and_scheme(named, None)
+    return HttpResponseRedirect(named if is_ours else reverse(page, args=[herd.pk]))

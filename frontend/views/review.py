@@ -2,31 +2,59 @@ from collections import defaultdict
 from uuid import UUID
 
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from frontend.forms import DecisionForm, PlaceForm
-from frontend.views.pages import herd_view, show, visitor
+from frontend.forms import DecisionForm, LikelyForm, PlaceForm
+from frontend.views.pages import herd_view, show, showing_refusals, visitor
 from herd import animals
 from herd.errors import Conflict, Refused
+from herd.ledger import TagTaken
 from herd.models import Animal, Batch, Herd, Role
-from recognition import decisions, results, review
-from recognition.models import SETTLED_BY_PERSON, Sighting, Status
+from recognition import actions, answers, decisions, results, review
+from recognition.models import SETTLED_BY_PERSON, Action, Sighting, Status
 
 PHOTOS_SHOWN = 100
 ANIMALS_OFFERED = 12
+SCREENFUL = 24
 
 
 @herd_view(Role.ANNOTATOR)
 def queue(request: HttpRequest, herd: Herd) -> HttpResponse:
     batch = _batch(request, herd)
     last = herd.sightings.filter(pk=PlaceForm(request.GET).id_of("after")).first()
-    if sighting := review.next_after(review.waiting(herd, batch), last):
+    waiting = review.waiting(herd, batch)
+    asked = (at := PlaceForm(request.GET).id_of("at")) and waiting.filter(pk=at).first()
+    if sighting := asked or review.next_after(waiting, last):
         return _show_sighting(request, herd, sighting, in_queue=True)
-    return show(request, herd, "review/empty.html", batch=batch)
+    return show(request, herd, "review/empty.html", batch=batch, last_action=_last_answer(request, herd))
+
+
+@herd_view(Role.ANNOTATOR)
+def likely(request: HttpRequest, herd: Herd) -> HttpResponse:
+    if (form := LikelyForm(request.POST or None)).is_valid():
+        shown, named, kept = (form.cleaned_data[name] for name in ("shown", "animal", "kept"))
+        with showing_refusals(request):
+            names = {sighting: animal for sighting, animal in zip(shown, named, strict=False) if sighting in kept}
+            messages.success(request, answers.confirm_each(herd, names, visitor(request)).summary)
+        return redirect(reverse("review-likely", args=[herd.pk], query={"after": shown[-1]}))
+    sightings = review.likely(review.waiting(herd))
+    if last := herd.sightings.filter(pk=PlaceForm(request.GET).id_of("after")).first():
+        sightings = sightings.filter(created_at__gt=last.created_at)  # those unticked wait for the full page
+    candidates = results.candidates_of(list(results.detailed(sightings)[:SCREENFUL]))
+    pairs = [
+        (sighting, *found[0])
+        for sighting, found in candidates.items()
+        if found and found[0].confidence >= review.LIKELY
+    ]
+    references = {
+        trait: review.references([animal for _, animal, _ in pairs], trait, each=1)
+        for trait in {sighting.trait for sighting in candidates}
+    }
+    rows = [(sighting, animal, chance, references[sighting.trait][animal.pk]) for sighting, animal, chance in pairs]
+    return show(request, herd, "review/likely.html", rows=rows, last_action=_last_answer(request, herd))
 
 
 @herd_view(Role.VIEWER)
@@ -52,7 +80,7 @@ def decide(request: HttpRequest, herd: Herd, sighting_id: UUID) -> HttpResponse:
         messages.success(request, _carry_out(request, herd, form.cleaned_data))
     except Refused as refusal:
         messages.error(request, str(refusal))
-        existing = refusal.animal if isinstance(refusal, animals.TagTaken) else None
+        existing = refusal.animal if isinstance(refusal, TagTaken) else None
         if existing or not isinstance(refusal, Conflict):
             left_out = set(form.cleaned_data["shown"]) - set(form.cleaned_data["kept"])
             return _show_sighting(request, herd, sighting, in_queue, existing, left_out)
@@ -61,21 +89,22 @@ def decide(request: HttpRequest, herd: Herd, sighting_id: UUID) -> HttpResponse:
     return redirect("sighting", herd.pk, sighting.pk)
 
 
-@transaction.atomic
 def _carry_out(request: HttpRequest, herd: Herd, given: dict) -> str:
-    shown, by, overrule = list(herd.sightings.filter(pk__in=given["shown"])), visitor(request), given["overrule"]
-    if not (kept := [sighting for sighting in shown if sighting.pk in given["kept"]]):
-        raise Refused("Tick at least one photo.")
-    photos = "1 photo" if len(kept) == 1 else f"{len(kept)} photos"
-    if given["discard"]:
-        decisions.discard(kept, by, overrule)
-        return f"Discarded {photos}."
-    if left_out := [sighting for sighting in shown if sighting not in kept]:
-        decisions.set_aside(left_out, by, "It was taken out of a proposal.")
-    if given["animal"]:
-        made = decisions.confirm(kept, get_object_or_404(herd.animals, pk=given["animal"]), by, overrule)
-        return f"Confirmed {photos} as {made[0].tag}."
-    return f"Registered {decisions.register(kept, given['tag'], '', by, overrule)[0].tag} with {photos}."
+    shown = list(herd.sightings.filter(pk__in=given["shown"]))
+    kept = [sighting for sighting in shown if sighting.pk in given["kept"]]
+    said = {name: given[name] for name in ("overrule", "last_decision")}
+    if not given["discard"]:
+        said["left_out"] = [sighting for sighting in shown if sighting not in kept]
+        said |= (
+            {"animal": get_object_or_404(herd.animals, pk=given["animal"])}
+            if given["animal"]
+            else {"tag": given["tag"]}
+        )
+    return answers.answer(kept, visitor(request), **said).summary
+
+
+def _last_answer(request: HttpRequest, herd: Herd) -> Action | None:
+    return actions.last_of(herd, visitor(request), Action.Kind.REVIEW)
 
 
 def _show_sighting(
@@ -111,6 +140,9 @@ def _show_sighting(
         in_queue=in_queue,
         batch=batch,
         questions=in_queue and review.questions(review.waiting(herd, batch)),
+        likely_count=in_queue and review.likely(review.waiting(herd))[:SCREENFUL].count(),
+        last_decision=max((decision.pk for decision in sighting.decisions.all()), default=0),
+        last_action=_last_answer(request, herd),
         skip_url=_next_url(request, herd, sighting),
     )
 

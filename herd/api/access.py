@@ -40,3 +40,7 @@ class ScopedKeyField(serializers.PrimaryKeyRelatedField):
         records = cast(QuerySet, super().get_queryset())
         own = access.herds_of(caller(self.context["request"]))
         return own if records.model is Herd else records.filter(herd__in=own)
+
+
+class InHerdSerializer(serializers.Serializer):
+    herd = ScopedKeyField(queryset=Herd.objects.all(), required=False, help_text="Needed only if you have several.")

@@ -14,7 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from herd.errors import Conflict, Refused
+from herd.errors import Conflict, Gone, Refused
 
 
 class Pagination(PageNumberPagination):
@@ -49,5 +49,8 @@ def validated(serializer_class: type[serializers.Serializer], request: Request) 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, Refused):
-        return Response({"detail": str(error)}, status=409 if isinstance(error, Conflict) else 400)
+        return Response(
+            {"detail": str(error)},
+            status=409 if isinstance(error, Conflict) else 410 if isinstance(error, Gone) else 400,
+        )
     return exception_handler(error, context)

@@ -3,13 +3,14 @@ import uuid
 import django.contrib.auth.models
 import django.contrib.auth.validators
 import django.contrib.postgres.fields
+import django.core.validators
 import django.db.models.deletion
 import django.db.models.functions.text
 import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
-import herd.models
+import herd.models.herds
 
 
 class Migration(migrations.Migration):
@@ -21,15 +22,13 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="Animal",
+            name="Group",
             fields=[
-                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                ("tag", models.CharField(help_text="The tag it wears now.", max_length=64)),
-                ("name", models.CharField(blank=True, max_length=100)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=100)),
             ],
             options={
-                "ordering": ["tag", "id"],
+                "ordering": ["name", "id"],
             },
         ),
         migrations.CreateModel(
@@ -110,20 +109,66 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="FormerTag",
+            name="Animal",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("tag", models.CharField(max_length=64)),
-                ("until", models.DateTimeField(auto_now_add=True)),
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("tag", models.CharField(help_text="The tag it wears now.", max_length=64)),
+                ("eid", models.CharField(blank=True, max_length=15, verbose_name="Electronic id")),
+                ("official_id", models.CharField(blank=True, max_length=64)),
+                ("name", models.CharField(blank=True, max_length=100)),
+                ("breed", models.CharField(blank=True, max_length=100)),
                 (
-                    "animal",
+                    "sex",
+                    models.CharField(
+                        blank=True,
+                        choices=[("female", "Female"), ("male", "Male"), ("castrated", "Castrated male")],
+                        max_length=10,
+                    ),
+                ),
+                ("birth_date", models.DateField(blank=True, null=True)),
+                ("dam_given", models.CharField(blank=True, help_text="Stands if she has no record.", max_length=64)),
+                ("sire_given", models.CharField(blank=True, help_text="Stands if he has no record.", max_length=64)),
+                ("notes", models.TextField(blank=True)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("present", "Present"), ("departed", "Departed"), ("dead", "Dead")],
+                        default="present",
+                        max_length=10,
+                    ),
+                ),
+                ("left_on", models.DateField(help_text="Its last day on the farm, if it is gone.", null=True)),
+                ("is_automatic", models.BooleanField(default=False, help_text="HerdID registered it without asking.")),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("changed_at", models.DateTimeField(auto_now=True)),
+                ("deleted_at", models.DateTimeField(help_text="Also set by a merge.", null=True)),
+                (
+                    "dam",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="former_tags", to="herd.animal"
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="herd.animal"
+                    ),
+                ),
+                (
+                    "merged_into",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="herd.animal"
+                    ),
+                ),
+                (
+                    "sire",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="herd.animal"
+                    ),
+                ),
+                (
+                    "group",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="animals", to="herd.group"
                     ),
                 ),
             ],
             options={
-                "ordering": ["until"],
+                "ordering": ["tag", "id"],
             },
         ),
         migrations.CreateModel(
@@ -148,7 +193,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "time_zone",
-                    models.CharField(default="UTC", max_length=64, validators=[herd.models.validate_time_zone]),
+                    models.CharField(default="UTC", max_length=64, validators=[herd.models.herds.validate_time_zone]),
                 ),
                 (
                     "traits",
@@ -156,13 +201,30 @@ class Migration(migrations.Migration):
                         base_field=models.CharField(
                             choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat")], max_length=10
                         ),
-                        default=herd.models.default_traits,
+                        default=herd.models.herds.default_traits,
                         size=None,
                     ),
                 ),
                 (
                     "retrains_at_night",
                     models.BooleanField(default=True, verbose_name="Retrain at night when it is due"),
+                ),
+                (
+                    "registers_automatically",
+                    models.BooleanField(default=False, verbose_name="Register new animals without asking"),
+                ),
+                (
+                    "holding_scheme",
+                    models.CharField(
+                        blank=True,
+                        help_text="For ICAR, such as uk.cph.",
+                        max_length=50,
+                        validators=[django.core.validators.RegexValidator("\\A[\\w.-]*\\Z")],
+                    ),
+                ),
+                (
+                    "holding_id",
+                    models.CharField(blank=True, help_text="For ICAR.", max_length=50, verbose_name="Holding number"),
                 ),
                 ("is_drawn", models.BooleanField(default=False, help_text="Holds the demo's drawn animals.")),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
@@ -178,6 +240,69 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
+        migrations.AddField(
+            model_name="group",
+            name="herd",
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="groups", to="herd.herd"),
+        ),
+        migrations.CreateModel(
+            name="Event",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("arrival", "Arrival"),
+                            ("departure", "Departure"),
+                            ("death", "Death"),
+                            ("move", "Move to a group"),
+                            ("weight", "Weight"),
+                            ("note", "Note"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("date", models.DateField()),
+                ("weight_kg", models.FloatField(null=True)),
+                ("text", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("deleted_at", models.DateTimeField(null=True)),
+                (
+                    "animal",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="events", to="herd.animal"
+                    ),
+                ),
+                (
+                    "by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "group",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="herd.group"
+                    ),
+                ),
+                (
+                    "herd",
+                    models.ForeignKey(
+                        help_text="Where it happened.",
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="events",
+                        to="herd.herd",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["date", "id"],
+            },
+        ),
         migrations.CreateModel(
             name="Batch",
             fields=[
@@ -189,6 +314,8 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.CharField(blank=True, max_length=200)),
+                ("place", models.CharField(blank=True, help_text="Where the photos were taken.", max_length=100)),
+                ("idempotency_key", models.CharField(blank=True, max_length=200)),
                 (
                     "traits",
                     django.contrib.postgres.fields.ArrayField(
@@ -316,6 +443,31 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Tag",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("visual", "Visual"), ("electronic", "Electronic"), ("official", "Official")],
+                        max_length=10,
+                    ),
+                ),
+                ("value", models.CharField(max_length=64)),
+                ("since", models.DateField(help_text="Null if it is not known.", null=True)),
+                ("until", models.DateField(help_text="Null if it was never replaced.", null=True)),
+                (
+                    "animal",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="tags", to="herd.animal"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
             name="Token",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -330,9 +482,27 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.AddConstraint(
+            model_name="group",
+            constraint=models.UniqueConstraint(
+                models.F("herd"), django.db.models.functions.text.Upper("name"), name="one_group_per_name"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(fields=["herd", "kind", "date"], name="herd_event_herd_id_603668_idx"),
+        ),
         migrations.AddIndex(
             model_name="batch",
             index=models.Index(fields=["herd", "-created_at"], name="herd_batch_herd_id_f20598_idx"),
+        ),
+        migrations.AddConstraint(
+            model_name="batch",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("idempotency_key", ""), _negated=True),
+                fields=("herd", "created_by", "idempotency_key"),
+                name="one_batch_per_key",
+            ),
         ),
         migrations.AddIndex(
             model_name="animal",
@@ -341,7 +511,30 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="animal",
             constraint=models.UniqueConstraint(
-                models.F("herd"), django.db.models.functions.text.Upper("tag"), name="one_animal_per_tag"
+                models.F("herd"),
+                django.db.models.functions.text.Upper("tag"),
+                condition=models.Q(("deleted_at", None), ("status", "present"), models.Q(("tag", ""), _negated=True)),
+                name="one_present_animal_per_tag",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="animal",
+            constraint=models.UniqueConstraint(
+                models.F("herd"),
+                django.db.models.functions.text.Upper("eid"),
+                condition=models.Q(("deleted_at", None), ("status", "present"), models.Q(("eid", ""), _negated=True)),
+                name="one_present_animal_per_eid",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="animal",
+            constraint=models.UniqueConstraint(
+                models.F("herd"),
+                django.db.models.functions.text.Upper("official_id"),
+                condition=models.Q(
+                    ("deleted_at", None), ("status", "present"), models.Q(("official_id", ""), _negated=True)
+                ),
+                name="one_present_animal_per_official_id",
             ),
         ),
         migrations.AddConstraint(
@@ -362,5 +555,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="membership",
             constraint=models.UniqueConstraint(fields=("herd", "user"), name="one_role_per_herd"),
+        ),
+        migrations.AddIndex(
+            model_name="tag",
+            index=models.Index(django.db.models.functions.text.Upper("value"), name="tags_by_value"),
         ),
     ]

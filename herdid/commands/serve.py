@@ -7,14 +7,13 @@ import click
 from django.urls import reverse
 
 from herd import accounts
-from herd.errors import Refused
 from herd.models import Herd
 from herdid import paths
 from herdid.commands.runtime import Runtime
 from herdid.services import programs
 from herdid.services.daemon import ServiceError
 from herdid.services.locks import try_lock
-from recognition import queue, retrainings
+from recognition import nightly, queue
 
 EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 CHORES_SECONDS = 300
@@ -29,8 +28,7 @@ class _Chores:
     def __call__(self) -> bool:
         if time.monotonic() >= self._next_at:
             self._next_at = time.monotonic() + CHORES_SECONDS
-            with contextlib.suppress(Refused):  # a person got there first
-                retrainings.start_those_due_at_night()
+            nightly.do_what_is_due()
         return False
 
 

@@ -1,7 +1,7 @@
 from typing import Any
 
 import django_filters as filters
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework import mixins, serializers, status
 from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
@@ -13,8 +13,11 @@ from herd import access, batches
 from herd.api.access import ScopedKeyField, ScopedViewSet, caller, herd_to_change
 from herd.api.conventions import IdFilter, UploadField, validated
 from herd.models import Batch, Herd, Role, Trait
-from recognition import results, uploads
+from recognition import lives, results, uploads
+from recognition.api.animals import animal_field
 from recognition.api.serializers import FileSerializer, IdentifiedSerializer
+
+KEY = OpenApiParameter("Idempotency-Key", location="header", description="A repeat with this key makes nothing new.")
 
 
 class BatchSerializer(serializers.ModelSerializer):
@@ -25,7 +28,7 @@ class BatchSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Batch
-        fields = ["id", "herd", "purpose", "name", "traits", "cropped", "file_count", "created_at"]
+        fields = ["id", "herd", "purpose", "name", "place", "traits", "cropped", "file_count", "created_at"]
         read_only_fields = ["file_count"]
 
     def validate_purpose(self, purpose: str) -> str:
@@ -36,7 +39,7 @@ class BatchSerializer(serializers.ModelSerializer):
     def create(self, validated_data: dict[str, Any]) -> Batch:
         request = self.context["request"]
         herd = herd_to_change(request, validated_data.pop("herd", None), Role.MANAGER)
-        return uploads.start_batch(herd, by=caller(request), **validated_data)
+        return uploads.start_batch(herd, by=caller(request), key=request.headers.get(KEY.name, ""), **validated_data)
 
 
 class BatchProgressSerializer(BatchSerializer):
@@ -55,6 +58,12 @@ class UploadSerializer(serializers.Serializer):
     tag = serializers.CharField(
         required=False, allow_blank=True, help_text="When enrolling. Default: the first folder of `path`."
     )
+    animal = animal_field(required=False, help_text="When enrolling, in place of `tag`.")
+
+
+class CorrectionSerializer(serializers.Serializer):
+    place = serializers.CharField(max_length=100, required=False, allow_blank=True)
+    first_taken_at = serializers.DateTimeField(required=False, help_text="The others keep their distance from it.")
 
 
 class RunSerializer(serializers.Serializer):
@@ -74,6 +83,7 @@ class BatchFilter(filters.FilterSet):
     purpose = filters.ChoiceFilter(choices=Batch.Purpose.choices)
 
 
+@extend_schema_view(create=extend_schema(parameters=[KEY]))
 class BatchViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.CreateModelMixin, ScopedViewSet):
     """Make a batch, then send it one file per request. Work starts with the first file."""
 
@@ -100,7 +110,10 @@ class BatchViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.Crea
         path = given.get("path") or given["file"].name
         if batches.is_clutter(path):
             return Response(status=status.HTTP_204_NO_CONTENT)
-        (result,) = results.file_results([uploads.upload(batch, path, given["file"].file, given.get("tag", ""))])
+        if "animal" in given and given["animal"].herd_id != batch.herd_id:
+            raise serializers.ValidationError({"animal": "That animal is in another herd."})
+        item = uploads.upload(batch, path, given["file"].file, given.get("animal") or given.get("tag", ""))
+        (result,) = results.file_results([item])
         return Response(FileSerializer(result, context={"request": request}).data, status.HTTP_201_CREATED)
 
     @extend_schema(request=RunSerializer)
@@ -109,6 +122,13 @@ class BatchViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.Crea
         """Runs the stored files under a trait. Files with sightings of that trait keep them."""
         batch, given = self._batch_to_change(), validated(RunSerializer, request)
         uploads.run_again(batch, given["trait"], batch.cropped if given.get("cropped") is None else given["cropped"])
+        return self.retrieve(request)
+
+    @extend_schema(request=CorrectionSerializer)
+    @action(detail=True, methods=["post"])
+    def correct(self, request: Request, pk: str) -> Response:
+        """Sets where the photos were taken, or when, for a camera whose clock was wrong."""
+        lives.correct_batch(self._batch_to_change(), **validated(CorrectionSerializer, request))
         return self.retrieve(request)
 
     @extend_schema(request=None)
@@ -127,12 +147,16 @@ class BatchViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.Crea
 class IdentifyView(APIView):
     parser_classes = [MultiPartParser]
 
-    @extend_schema(request=IdentifySerializer, responses={200: IdentifiedSerializer, 202: IdentifiedSerializer})
+    @extend_schema(
+        request=IdentifySerializer, parameters=[KEY], responses={200: IdentifiedSerializer, 202: IdentifiedSerializer}
+    )
     def post(self, request: Request) -> Response:
         """Identifies one photo and records its sightings. After 30 seconds it answers 202: ask the batch later."""
         given = validated(IdentifySerializer, request)
         herd = herd_to_change(request, given.get("herd"), Role.MANAGER)
         file, traits = given["file"], [given["trait"]] if "trait" in given else []
-        item, is_done = uploads.identify_now(herd, file.name, file.file, traits, given["cropped"], caller(request))
+        key = request.headers.get(KEY.name, "")
+        item = uploads.send_ahead(herd, file.name, file.file, traits, given["cropped"], caller(request), key)
+        is_done = uploads.wait_for(item)
         reply = {"batch": item.batch_id, "results": results.lines(results.file_results([item]))}
         return Response(reply, status.HTTP_200_OK if is_done else status.HTTP_202_ACCEPTED)

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from herd import access
 from herd.api.access import ScopedViewSet, caller
 from herd.models import Role
-from recognition import reports, retrainings
+from recognition import reports, retrainings, spot_checks
 from recognition.api.trainings import TraitFilter
 from recognition.models import ModelVersion, Recognizer
 
@@ -65,7 +65,17 @@ class RecognizerSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Recognizer
-        fields = ["id", "herd", "trait", "detector", "encoder", "next_encoder", "previous_encoder", "retraining_due"]
+        fields = [
+            "id",
+            "herd",
+            "trait",
+            "detector",
+            "encoder",
+            "next_encoder",
+            "previous_encoder",
+            "paused_reason",
+            "retraining_due",
+        ]
 
     @extend_schema_field(DueSerializer(allow_null=True))
     def get_retraining_due(self, recognizer: Recognizer) -> Any:
@@ -87,4 +97,12 @@ class RecognizerViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, Scoped
         recognizer = self.get_object()
         access.require(caller(request), recognizer.herd, Role.MANAGER)
         retrainings.roll_back(recognizer.herd, recognizer.trait)
+        return self.retrieve(request)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def resume(self, request: Request, pk: str) -> Response:
+        """Lets automatic matching go on after it paused."""
+        access.require(caller(request), self.get_object().herd, Role.MANAGER)
+        spot_checks.resume(self.get_object())
         return self.retrieve(request)

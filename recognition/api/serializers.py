@@ -1,13 +1,16 @@
 """The shapes of recognition's replies."""
 
+from datetime import datetime
 from typing import Any, cast
 
 from django.db.models import Manager
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
+from rest_framework.request import Request
 from rest_framework.reverse import reverse
 
-from herd.models import Trait
+from herd.api.conventions import validated
+from herd.models import Herd, Trait
 from recognition import results
 from recognition.models import Decision, Job, Sighting
 
@@ -28,7 +31,7 @@ class DecisionSerializer(serializers.ModelSerializer):
     class Meta:
         model = Decision
         fields = [
-            *("id", "sighting_id", "created_at", "kind", "animal", "animal_id", "confidence", "reason"),
+            *("id", "sighting_id", "created_at", "kind", "status", "animal", "animal_id", "confidence", "reason"),
             *("model_version", "calibration", "by"),
         ]
 
@@ -60,7 +63,7 @@ class SightingSerializer(serializers.ModelSerializer):
         list_serializer_class = SightingListSerializer
         fields = [
             *("id", "herd", "trait", "seen_at", "captured_at", "status", "reason", "animal", "animal_id", "group"),
-            *("box", "box_score", "candidates", "part_of", "media", "crop_url", "photo_url"),
+            *("box", "box_score", "candidates", "part_of", "sampled_as", "media", "crop_url", "photo_url"),
         ]
 
     @extend_schema_field(CandidateSerializer(many=True))
@@ -118,3 +121,16 @@ class LineSerializer(serializers.Serializer):
 class IdentifiedSerializer(serializers.Serializer):
     batch = serializers.UUIDField()
     results = LineSerializer(many=True)
+
+
+class AsOfSerializer(serializers.Serializer):
+    as_of = serializers.CharField(
+        required=False, help_text="As it was thought to be then: an ISO time, or a date for the end of that day."
+    )
+
+    @classmethod
+    def moment(cls, request: Request, herd: Herd) -> datetime | None:
+        if (given := validated(cls, request).get("as_of")) is None:
+            return None
+        text = f"{given}T23:59:59.999999" if len(given) == len("2026-03-03") else given
+        return serializers.DateTimeField(default_timezone=herd.zone).run_validation(text)

@@ -6,17 +6,19 @@ from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, status
 from rest_framework.decorators import action
+from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from herd import access, limits
-from herd.api import animals
-from herd.api.access import ScopedKeyField, ScopedViewSet, caller
+from herd.api.access import InHerdSerializer, ScopedKeyField, ScopedViewSet, caller, herd_to_change
 from herd.api.conventions import IdFilter, validated
-from herd.models import Animal, BatchItem, Role, Trait
-from recognition import decisions, results, review
-from recognition.api.serializers import DecisionSerializer, SightingHistorySerializer
-from recognition.models import Decision, Sighting, Status
+from herd.models import BatchItem, Role, Trait
+from recognition import answers, comparing, results, review
+from recognition.api.actions import ActionSerializer, acted
+from recognition.api.animals import animal_field
+from recognition.api.serializers import AsOfSerializer, DecisionSerializer, SightingHistorySerializer
+from recognition.models import FOR_REVIEW, Decision, Sighting, Status
 
 
 class SightingFilter(filters.FilterSet):
@@ -26,11 +28,29 @@ class SightingFilter(filters.FilterSet):
     batch = filters.UUIDFilter(method="in_batch")
     trait = filters.ChoiceFilter(choices=Trait.choices)
     status = filters.MultipleChoiceFilter(choices=Status.choices, distinct=False)
+    for_review = filters.BooleanFilter(method="waiting", help_text="Unsure, new, or a match drawn for a check.")
     seen_after = filters.IsoDateTimeFilter("seen_at", "gte")
     seen_before = filters.IsoDateTimeFilter("seen_at", "lt")
 
+    def waiting(self, queryset: QuerySet[Sighting], _name: str, wanted: bool) -> QuerySet[Sighting]:
+        return queryset.filter(FOR_REVIEW if wanted else ~FOR_REVIEW)
+
     def in_batch(self, queryset: QuerySet[Sighting], _name: str, batch: UUID) -> QuerySet[Sighting]:
         return queryset.filter(media__in=BatchItem.objects.filter(batch=batch).values("media"))
+
+
+class CompareSerializer(serializers.Serializer):
+    animal = animal_field()
+
+
+class ComparisonSerializer(serializers.Serializer):
+    crop = serializers.IntegerField(source="crop.pk")
+    reference = serializers.IntegerField(source="reference.pk", help_text="A crop's id.")
+    kind = serializers.CharField(help_text="`points` or `regions`.")
+    radius = serializers.FloatField()
+    pairs = serializers.ListField(
+        child=serializers.ListField(child=serializers.FloatField()), help_text="x and y in each crop, as fractions."
+    )
 
 
 class SightingViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ScopedViewSet):
@@ -39,6 +59,23 @@ class SightingViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ScopedVi
     queryset = results.with_decisions(Sighting.objects.all())
     serializer_class = SightingHistorySerializer
     filterset_class = SightingFilter
+
+    @extend_schema(parameters=[AsOfSerializer])
+    def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        sighting, context = self.get_object(), self.get_serializer_context()
+        if as_of := AsOfSerializer.moment(request, sighting.herd):
+            sighting = results.with_decisions(Sighting.objects.all(), as_of).get(pk=sighting.part_of_id or sighting.pk)
+            if not sighting.decisions.all():
+                raise NotFound("It had not been seen yet.")
+            context = {**context, "candidates": results.turn_back([sighting])}
+        return Response(SightingHistorySerializer(sighting, context=context).data)
+
+    @extend_schema(parameters=[CompareSerializer], responses=ComparisonSerializer)
+    @action(detail=True, filterset_class=None)
+    def compare(self, request: Request, pk: str) -> Response:
+        """An animal's most alike reference, and the places where the two agree."""
+        sighting, animal = self.get_object(), validated(CompareSerializer, request)["animal"]
+        return Response(ComparisonSerializer(comparing.compare(sighting, animal)).data)
 
 
 class DecisionFilter(filters.FilterSet):
@@ -52,19 +89,38 @@ class DecisionFilter(filters.FilterSet):
 class DecideSerializer(serializers.Serializer):
     sighting = ScopedKeyField(queryset=Sighting.objects.all(), pk_field=serializers.UUIDField())
     action = serializers.ChoiceField(["confirm", "register", "discard"])
-    animal = ScopedKeyField(
-        queryset=Animal.objects.all(), pk_field=serializers.UUIDField(), required=False, help_text="To confirm."
-    )
+    animal = animal_field(required=False, help_text="To confirm.")
     tag = serializers.CharField(max_length=limits.TAG_LENGTH, required=False, help_text="To register.")
     name = serializers.CharField(max_length=100, allow_blank=True, default="", help_text="To register.")
     whole_group = serializers.BooleanField(default=False, help_text="Decide the rest of its proposal alike.")
     overrule = serializers.BooleanField(default=False, help_text="Replace a person's decision. Without it: 409.")
+    last_decision = serializers.IntegerField(
+        required=False, help_text="With `overrule`: the newest that you have seen. A person's later one gives 409."
+    )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         needed = {"confirm": "animal", "register": "tag"}.get(attrs["action"])
         if needed and needed not in attrs:
             raise serializers.ValidationError({needed: f"This is needed to {attrs['action']}."})
         return attrs
+
+
+class AnsweredSerializer(DecisionSerializer):
+    action = serializers.SerializerMethodField(help_text="Undo it by this id.")
+
+    class Meta(DecisionSerializer.Meta):
+        fields = [*DecisionSerializer.Meta.fields, "action"]
+
+    def get_action(self, _: Decision) -> int:
+        return self.context["action"].pk
+
+
+class NamedSerializer(serializers.Serializer):
+    sighting, animal = serializers.UUIDField(), serializers.UUIDField()
+
+
+class ConfirmEachSerializer(InHerdSerializer):
+    pairs = serializers.ListField(child=NamedSerializer(), min_length=1, max_length=500)
 
 
 class DecisionViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ScopedViewSet):
@@ -75,31 +131,24 @@ class DecisionViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ScopedVi
     filterset_class = DecisionFilter
     herd_field = "sighting__herd"
 
-    @extend_schema(request=DecideSerializer, responses={201: DecisionSerializer})
+    @extend_schema(request=DecideSerializer, responses={201: AnsweredSerializer})
     def create(self, request: Request) -> Response:
         """Confirms a sighting as an animal, registers it as a new one, or discards it."""
         given, user = validated(DecideSerializer, request), caller(request)
         sighting = given["sighting"]
         access.require(user, sighting.herd, Role.ANNOTATOR)
         sightings = list(review.proposal_of(sighting)) if given["whole_group"] else [sighting]
-        if given["action"] == "confirm":
-            made = decisions.confirm(sightings, given["animal"], user, given["overrule"])
-        elif given["action"] == "register":
-            made = decisions.register(sightings, given["tag"], given["name"], user, given["overrule"])
-        else:
-            made = decisions.discard(sightings, user, given["overrule"])
-        decision = next(decision for decision in made if decision.sighting_id == (sighting.part_of_id or sighting.pk))
-        return Response(DecisionSerializer(decision).data, status.HTTP_201_CREATED)
+        said = {"confirm": ["animal"], "register": ["tag", "name"], "discard": []}[given["action"]]
+        options = {name: given.get(name) for name in [*said, "overrule", "last_decision"]}
+        made = answers.answer(sightings, user, **options)
+        decision = self.get_queryset().filter(pk__in=made.decisions, sighting=sighting.part_of_id or sighting.pk).last()
+        return Response(AnsweredSerializer(decision, context={"action": made}).data, status.HTTP_201_CREATED)
 
-
-class AnimalViewSet(animals.AnimalViewSet):
-    __doc__ = animals.AnimalViewSet.__doc__
-
-    @extend_schema(responses=SightingHistorySerializer(many=True))
-    @action(detail=True, filterset_class=None)
-    def history(self, request: Request, pk: str) -> Response:
-        """Every sighting that is or ever was named as this animal, the latest first, each with all its decisions."""
-        page = self.paginate_queryset(results.history(self.get_object()))
-        return self.get_paginated_response(
-            SightingHistorySerializer(page, many=True, context={"request": request}).data
-        )
+    @extend_schema(request=ConfirmEachSerializer, responses=ActionSerializer)
+    @action(detail=False, methods=["post"], url_path="confirm-each")
+    def confirm_each(self, request: Request) -> Response:
+        """Confirms many sightings, each as its own animal. Those that a person has decided are left as they are."""
+        given = validated(ConfirmEachSerializer, request)
+        herd = herd_to_change(request, given.get("herd"), Role.ANNOTATOR)
+        names = {pair["sighting"]: pair["animal"] for pair in given["pairs"]}
+        return acted(lambda: answers.confirm_each(herd, names, caller(request)))

@@ -1,7 +1,10 @@
 import uuid
 
 import django.contrib.postgres.fields
+import django.contrib.postgres.functions
+import django.core.serializers.json
 import django.db.models.deletion
+import django.utils.timezone
 import pgvector.django.halfvec
 from django.conf import settings
 from django.db import migrations, models
@@ -244,7 +247,15 @@ class Migration(migrations.Migration):
                 ("size", models.PositiveSmallIntegerField()),
                 ("first_day", models.DateField()),
                 ("last_day", models.DateField()),
+                (
+                    "is_provisional",
+                    models.BooleanField(default=False, help_text="No person has confirmed its references."),
+                ),
                 ("revision", models.BigIntegerField()),
+                (
+                    "checked_revision",
+                    models.BigIntegerField(default=-1, help_text="When it was last searched for mistakes."),
+                ),
                 (
                     "animal",
                     models.ForeignKey(
@@ -319,6 +330,11 @@ class Migration(migrations.Migration):
                 ),
                 ("calibrated_revision", models.BigIntegerField(default=0)),
                 ("calibrate_after", models.DateTimeField(null=True)),
+                ("matches_until_check", models.IntegerField(null=True)),
+                ("spot_checks_since", models.DateTimeField(default=django.utils.timezone.now)),
+                ("paused_reason", models.TextField(blank=True, help_text="Why nothing is matched automatically.")),
+                ("is_check_up_due", models.BooleanField(default=False)),
+                ("checked_up_at", models.DateTimeField(null=True)),
                 (
                     "calibration",
                     models.ForeignKey(
@@ -444,9 +460,75 @@ class Migration(migrations.Migration):
                         to="recognition.sighting",
                     ),
                 ),
+                (
+                    "sampled_as",
+                    models.ForeignKey(
+                        help_text="The automatic match that a person is to check.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="herd.animal",
+                    ),
+                ),
             ],
             options={
                 "ordering": ["-seen_at", "id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="IdentityCheck",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("tag", models.TextField(help_text="The animal's at the time.")),
+                (
+                    "answer",
+                    models.CharField(
+                        choices=[("waiting", "Waiting"), ("yes", "Yes"), ("no", "No"), ("unsure", "Unsure")],
+                        default="waiting",
+                        max_length=10,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                ("confidence", models.FloatField(help_text="The calibrated chance that it is that animal.", null=True)),
+                ("model_version", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "animal",
+                    models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name="+", to="herd.animal"),
+                ),
+                (
+                    "by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "herd",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="identity_checks", to="herd.herd"
+                    ),
+                ),
+                (
+                    "item",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="herd.batchitem"
+                    ),
+                ),
+                (
+                    "sighting",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="recognition.sighting",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-created_at"],
             },
         ),
         migrations.CreateModel(
@@ -465,8 +547,30 @@ class Migration(migrations.Migration):
                             ("corrected", "Corrected"),
                             ("registered", "Registered"),
                             ("discarded", "Discarded"),
+                            ("merged", "Moved by a merge"),
+                            ("undone", "Put back by an undo"),
                         ],
                         max_length=10,
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("match", "Matched"),
+                            ("unsure", "Unsure"),
+                            ("new", "New"),
+                            ("confirmed", "Confirmed"),
+                            ("discarded", "Discarded"),
+                        ],
+                        help_text="The sighting's, from then on.",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "before",
+                    models.JSONField(
+                        encoder=django.core.serializers.json.DjangoJSONEncoder, help_text="What an undo puts back."
                     ),
                 ),
                 ("tag", models.TextField(blank=True, help_text="The animal's tag at the time.")),
@@ -528,6 +632,28 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE, related_name="crops", to="recognition.sighting"
             ),
+        ),
+        migrations.CreateModel(
+            name="Suspicion",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("is_misfiled", models.BooleanField(help_text="It does not match its own animal's other photos.")),
+                ("is_dismissed", models.BooleanField(default=False)),
+                (
+                    "animal",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="herd.animal"),
+                ),
+                (
+                    "looks_like",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="herd.animal"),
+                ),
+                (
+                    "sighting",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="recognition.sighting"
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Training",
@@ -598,6 +724,119 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["-id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Action",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("review", "Review"),
+                            ("reassign", "Reassign"),
+                            ("split", "Split"),
+                            ("merge", "Merge"),
+                            ("event", "Event"),
+                            ("delete", "Delete"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("summary", models.TextField()),
+                (
+                    "effects",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.TextField(), default=list, help_text="In plain words.", size=None
+                    ),
+                ),
+                (
+                    "animals",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.UUIDField(), default=list, help_text="Those that it concerns.", size=None
+                    ),
+                ),
+                (
+                    "decisions",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.BigIntegerField(), default=list, size=None
+                    ),
+                ),
+                (
+                    "journal",
+                    models.JSONField(
+                        default=list,
+                        encoder=django.core.serializers.json.DjangoJSONEncoder,
+                        help_text="Model, id, field, before, after.",
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("undone_at", models.DateTimeField(null=True)),
+                (
+                    "by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "herd",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="actions", to="herd.herd"
+                    ),
+                ),
+                (
+                    "undone_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-id"],
+                "indexes": [models.Index(fields=["herd", "-id"], name="recognition_herd_id_e479b2_idx")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Change",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("animal", "Animal"), ("event", "Event"), ("sighting", "Sighting")], max_length=10
+                    ),
+                ),
+                ("record_id", models.TextField()),
+                (
+                    "position",
+                    models.BigIntegerField(help_text="In its herd's feed. Given once it is committed.", null=True),
+                ),
+                (
+                    "nonce",
+                    models.UUIDField(
+                        db_default=django.contrib.postgres.functions.RandomUUID(),
+                        help_text="Tells it from what a restore puts at its position.",
+                    ),
+                ),
+                (
+                    "herd",
+                    models.ForeignKey(
+                        db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="herd.herd"
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(condition=models.Q(("position", None)), fields=["herd", "id"], name="unplaced_changes")
+                ],
+                "constraints": [models.UniqueConstraint(fields=("herd", "position"), name="one_change_per_position")],
             },
         ),
         migrations.CreateModel(
@@ -698,9 +937,19 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="sighting",
             index=models.Index(
-                condition=models.Q(("status__in", ["unsure", "new"])),
+                condition=models.Q(
+                    ("status__in", ["unsure", "new"]),
+                    models.Q(("sampled_as__isnull", False), ("status", "match")),
+                    _connector="OR",
+                ),
                 fields=["herd", "created_at"],
                 name="waiting_sightings",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="sighting",
+            index=models.Index(
+                condition=models.Q(("sampled_as__isnull", False)), fields=["herd", "-created_at"], name="spot_checks"
             ),
         ),
         migrations.AddIndex(

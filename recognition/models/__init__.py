@@ -1,6 +1,9 @@
+from recognition.models.history import Action, Change
+from recognition.models.inquiries import IdentityCheck, Suspicion
 from recognition.models.jobs import Job
 from recognition.models.labels import Label, Labeling
 from recognition.models.sightings import (
+    FOR_REVIEW,
     NAMED,
     NEVER_MATCHED,
     SETTLED_BY_PERSON,
@@ -24,15 +27,19 @@ from recognition.models.versions import (
 
 __all__ = [
     "ACTIVE",
+    "FOR_REVIEW",
     "NAMED",
     "NEVER_MATCHED",
     "SETTLED_BY_PERSON",
     "WAITING",
+    "Action",
     "Calibration",
+    "Change",
     "Crop",
     "Decision",
     "Embedding",
     "Gallery",
+    "IdentityCheck",
     "Job",
     "Label",
     "Labeling",
@@ -41,6 +48,7 @@ __all__ = [
     "Sighting",
     "Status",
     "StoredWhitening",
+    "Suspicion",
     "Training",
     "bulky_fields",
 ]

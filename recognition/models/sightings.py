@@ -4,6 +4,7 @@ import uuid
 from pathlib import Path
 
 from django.contrib.postgres.fields import ArrayField
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.db.models import Q
 from pgvector.django import HalfVectorField
@@ -24,7 +25,9 @@ class Gallery(models.Model):
     size = models.PositiveSmallIntegerField()
     first_day = models.DateField()
     last_day = models.DateField()
+    is_provisional = models.BooleanField(default=False, help_text="No person has confirmed its references.")
     revision = models.BigIntegerField()
+    checked_revision = models.BigIntegerField(default=-1, help_text="When it was last searched for mistakes.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["animal", "encoder"], name="one_gallery_per_encoder")]
@@ -42,6 +45,7 @@ WAITING = [Status.UNSURE, Status.NEW]
 NAMED = [Status.MATCH, Status.CONFIRMED]
 SETTLED_BY_PERSON = [Status.CONFIRMED, Status.DISCARDED]
 NEVER_MATCHED = -1
+FOR_REVIEW = Q(status__in=WAITING) | Q(status=Status.MATCH, sampled_as__isnull=False)
 
 
 class Sighting(models.Model):
@@ -59,6 +63,9 @@ class Sighting(models.Model):
     group = models.UUIDField(null=True, db_index=True, help_text="Shared by the new sightings of one stranger.")
     is_held = models.BooleanField(default=False, help_text="Only a person may decide it.")
     filed_under = models.ForeignKey(Animal, models.PROTECT, null=True, related_name="+")
+    sampled_as = models.ForeignKey(
+        Animal, models.PROTECT, null=True, related_name="+", help_text="The automatic match that a person is to check."
+    )
     part_of = models.ForeignKey(
         "self",
         models.PROTECT,
@@ -81,13 +88,19 @@ class Sighting(models.Model):
         indexes = [
             models.Index(fields=["herd", "-seen_at"]),
             models.Index(fields=["animal", "-seen_at"]),
-            models.Index(fields=["herd", "created_at"], condition=Q(status__in=WAITING), name="waiting_sightings"),
+            models.Index(fields=["herd", "created_at"], condition=FOR_REVIEW, name="waiting_sightings"),
+            models.Index(fields=["herd", "-created_at"], condition=Q(sampled_as__isnull=False), name="spot_checks"),
             models.Index(fields=["herd"], condition=Q(matched_revision=NEVER_MATCHED), name="unmatched_sightings"),
         ]
 
     @property
     def crop(self) -> "Crop":
         return self.crops.all()[0]
+
+    @property
+    def is_founding(self) -> bool:
+        """HerdID registered its animal from it."""
+        return self.status == Status.MATCH and self.is_held
 
 
 class Crop(models.Model):
@@ -141,12 +154,16 @@ class Decision(models.Model):
         CORRECTED = "corrected"
         REGISTERED = "registered"
         DISCARDED = "discarded"
+        MERGED = "merged", "Moved by a merge"
+        UNDONE = "undone", "Put back by an undo"
 
     CONFIRMING = [Kind.ENROLLED, Kind.CONFIRMED, Kind.CORRECTED, Kind.REGISTERED]
 
     sighting = models.ForeignKey(Sighting, models.PROTECT, related_name="decisions")
     kind = models.CharField(max_length=10, choices=Kind)
     animal = models.ForeignKey(Animal, models.PROTECT, null=True, related_name="decisions")
+    status = models.CharField(max_length=10, choices=Status, help_text="The sighting's, from then on.")
+    before = models.JSONField(encoder=DjangoJSONEncoder, help_text="What an undo puts back.")
     tag = models.TextField(blank=True, help_text="The animal's tag at the time.")
     confidence = models.FloatField(null=True, help_text="The model's, for this animal or else for its best candidate.")
     reason = models.TextField(blank=True)

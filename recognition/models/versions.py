@@ -84,6 +84,11 @@ class Recognizer(models.Model):
     revision = models.BigIntegerField(default=0, help_text="Rises with each change of a gallery or the calibration.")
     calibrated_revision = models.BigIntegerField(default=0)
     calibrate_after = models.DateTimeField(null=True)
+    matches_until_check = models.IntegerField(null=True)
+    spot_checks_since = models.DateTimeField(default=timezone.now)
+    paused_reason = models.TextField(blank=True, help_text="Why nothing is matched automatically.")
+    is_check_up_due = models.BooleanField(default=False)
+    checked_up_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["herd", "trait"], name="one_recognizer_per_trait")]

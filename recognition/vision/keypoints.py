@@ -19,6 +19,8 @@ CONCLUSIVE = 30
 _RECORD = np.dtype([("x", "<f2"), ("y", "<f2"), ("size", "<f2"), ("angle", "<f2"), ("descriptor", "u1", 128)])
 # SIFT's 4 x 4 cells of 8 directions, in the order that a mirror image gives them.
 _MIRRORED_BINS = np.arange(128).reshape(4, 4, 8)[::-1, :, -np.arange(8)].ravel()
+Places = NDArray[np.complexfloating]  # (matches, 2): where each is in the first crop and in the second
+_NO_PLACES: Places = np.zeros((0, 2), np.complex64)
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,7 @@ class Keypoints:
 
 
 def extract(crop: Image.Image) -> bytes:
-    scale = min(PIXELS / (crop.width * crop.height) ** 0.5, 3 * PIXELS / max(crop.size))
-    size = max(16, round(crop.width * scale)), max(16, round(crop.height * scale))
+    size = _working_size(crop.size)
     gray = cv2.createCLAHE(3, (8, 8)).apply(np.asarray(crop.convert("L").resize(size, Image.Resampling.BICUBIC)))
     points, descriptors = cv2.SIFT.create(MOST_POINTS, contrastThreshold=0.02).detectAndCompute(gray, None)
     records = np.zeros(len(points), _RECORD)
@@ -55,14 +56,33 @@ def extract(crop: Image.Image) -> bytes:
 
 
 def agreeing_points(first: Keypoints, second: Keypoints) -> int:
+    return len(_agreeing(first, second))
+
+
+def agreeing_places(
+    first: Keypoints, second: Keypoints, first_size_wh: tuple[int, int], second_size_wh: tuple[int, int]
+) -> list[tuple[float, float, float, float]]:
+    """x and y in the first crop and in the second, as fractions."""
+    places = np.ascontiguousarray(_agreeing(first, second), np.complex128).view(np.float64)
+    sizes = [*_working_size(first_size_wh), *_working_size(second_size_wh)]
+    return [tuple(row) for row in (np.abs(places) * PIXELS / sizes).round(3).tolist()]
+
+
+def _working_size(size_wh: tuple[int, int]) -> tuple[int, int]:
+    width, height = size_wh
+    scale = min(PIXELS / (width * height) ** 0.5, 3 * PIXELS / max(size_wh))
+    return max(16, round(width * scale)), max(16, round(height * scale))
+
+
+def _agreeing(first: Keypoints, second: Keypoints) -> Places:
     """Front cameras and some apps save mirror images, so those count too."""
     if min(len(first.positions), len(second.positions)) < 2:
-        return 0
-    direct = _count(first, second)
-    return direct if direct >= CONCLUSIVE else max(direct, _count(first.mirrored, second))
+        return _NO_PLACES
+    direct = _vouched(first, second)
+    return direct if len(direct) >= CONCLUSIVE else max(direct, _vouched(first.mirrored, second), key=len)
 
 
-def _count(first: Keypoints, second: Keypoints) -> int:
+def _vouched(first: Keypoints, second: Keypoints) -> Places:
     """A muzzle is curved and soft, so no one transform fits it. Pairs of matches vouch for each other instead."""
     ours, theirs = _distinct_matches(first.descriptors, second.descriptors)
     turn = second.frames[theirs] / first.frames[ours]
@@ -70,7 +90,7 @@ def _count(first: Keypoints, second: Keypoints) -> int:
     turn = turn[is_alike_in_size]
     here, there = first.positions[ours[is_alike_in_size]], second.positions[theirs[is_alike_in_size]]
     if len(turn) < 3:
-        return 0
+        return _NO_PLACES
     span_here, span_there = here[:, None] - here, there[:, None] - there
     length = np.abs(span_there)
     agrees = (np.abs(span_here * turn[:, None] - span_there) < BENDING * length + 0.01) & (length > 0.015)
@@ -79,7 +99,8 @@ def _count(first: Keypoints, second: Keypoints) -> int:
     seed = ((agrees @ agrees) * agrees).sum(axis=1).argmax()  # the match in the most triangles
     group = np.append(np.flatnonzero(agrees[seed]), seed)
     group = group[agrees[np.ix_(group, group)].sum(axis=1) >= 0.4 * (len(group) - 1)]
-    return len(np.unique(np.round(there[group] * 100)))  # SIFT repeats a place for each of its directions
+    _, distinct = np.unique(np.round(there[group] * 100), return_index=True)  # SIFT repeats a place for each direction
+    return np.column_stack([here, there])[group[distinct]]
 
 
 def _distinct_matches(first: Floats, second: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

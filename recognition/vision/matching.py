@@ -1,8 +1,8 @@
 """From similarity to evidence, from evidence to confidence, and from confidence to an outcome."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
 import numpy as np
@@ -20,6 +20,10 @@ MATCH_AT = 0.98
 NEW_AT = 0.8
 OVERWHELMING = 0.9995
 NEWCOMER_CAUTION = 2  # times less doubt is allowed for an animal that joined after the training
+OUTDATED_GROWTH = 0.5  # a gallery is then due fresh photos. It counts less from half of this on
+GROWTH_PENALTY, MOST_PENALTY = 3, 6  # in log odds
+OUTDATED = "The closest animal's photos are old for its age. Confirming this one renews them."
+ONE_VISIT = "The reference photos are from one visit. Confirm photos from other days to improve this."
 NOT_CLEAR = "No animal matches clearly enough."
 
 
@@ -56,6 +60,18 @@ class Evidence:
     points: Floats | None  # None for a trait that is not verified
     herd_size: int
     is_untrained: Floats | None = None  # 1 for an animal that joined after the training. None for a stock encoder
+    growth: Floats | None = None  # the time since each one's last reference, as a share of its age then
+
+    def only(self, kept: Sequence[int]) -> "Evidence":
+        arrays = {name: values[list(kept)] for name, values in vars(self).items() if isinstance(values, np.ndarray)}
+        return replace(self, **arrays, herd_size=self.herd_size - len(self.similarity) + len(kept))
+
+    def ratios(self, scoring: Scoring) -> Floats:
+        """The log of how much the evidence favors each candidate over a stranger."""
+        growth = 0 if self.growth is None else self.growth
+        return self.features() @ scoring.weights - np.clip(
+            GROWTH_PENALTY * (growth - OUTDATED_GROWTH / 2), 0, MOST_PENALTY
+        )
 
     def features(self) -> Floats:
         """(candidates, weights). A few rivals say little about who stands out, so in a small herd that counts less."""
@@ -89,7 +105,7 @@ def gather(similarity: Floats, count_points: Callable[[int], int] | None, herd_s
 
 def confidences(evidence: Evidence, scoring: Scoring) -> Floats:
     """The chance of each candidate. What they leave over is the chance of a stranger."""
-    odds = np.exp(np.minimum(evidence.features() @ scoring.weights + log_prior(evidence.herd_size), 300))
+    odds = np.exp(np.minimum(evidence.ratios(scoring) + log_prior(evidence.herd_size), 300))
     return odds / (1 + odds.sum())
 
 
@@ -107,15 +123,16 @@ def outcome(evidence: Evidence, chances: Floats, scoring: Scoring, is_untested_g
     if evidence.points is None and len(chances) < ENOUGH_ANIMALS:
         return "unsure", f"Automatic matching by this trait begins once {ENOUGH_ANIMALS} animals have photos."
     if scoring.ages and is_untested_gap and chances[best] < OVERWHELMING:
-        return "unsure", "The reference photos are from one visit. Confirm photos from other days to improve this."
+        return "unsure", ONE_VISIT
     is_newcomer = evidence.is_untrained is not None and evidence.is_untrained[best]
     match_at = 1 - (1 - scoring.match_at) / NEWCOMER_CAUTION if is_newcomer else scoring.match_at
     if chances[best] >= match_at and (evidence.points is None or evidence.points[best] >= MATCH_POINTS):
         return "match", ""
     has_hint = evidence.points is not None and evidence.points.max() > CHANCE_POINTS
-    if 1 - chances.sum() >= scoring.new_at and not has_hint:
+    # Old references make a match less sure. They don't make a stranger more likely.
+    if 1 - confidences(replace(evidence, growth=None), scoring).sum() >= scoring.new_at and not has_hint:
         return "new", ""
-    return "unsure", NOT_CLEAR
+    return "unsure", OUTDATED if evidence.growth is not None and evidence.growth[best] > OUTDATED_GROWTH else NOT_CLEAR
 
 
 def _standing(similarity: Floats) -> Floats:

@@ -85,7 +85,7 @@ def _sample(recognizer: Recognizer, encoder: ModelVersion) -> list[list[Referenc
         animals[animal].append(tuple(row))
     return [
         [
-            Reference(embedding, unpack([stored])[0], seen_at.astimezone(recognizer.herd.zone).date(), burst)
+            Reference(embedding, unpack([stored])[0], recognizer.herd.day_of(seen_at), burst)
             for (embedding, seen_at, _, stored), burst in zip(own, bursts(row[2] for row in own), strict=True)
         ]
         for own in animals.values()

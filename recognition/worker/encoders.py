@@ -5,7 +5,6 @@ from functools import lru_cache
 from pathlib import Path
 
 from django.db.models import QuerySet
-from PIL import Image
 from safetensors.torch import load_file
 
 from herdid import paths
@@ -32,7 +31,7 @@ def embed_again(version: ModelVersion, stored: QuerySet[Crop]) -> None:
     if not (crops := list(stored.select_related("sighting__media"))):
         return
     encoder = load(version)
-    vectors = encoder.embed(map(image_of, crops))
+    vectors = encoder.embed(map(pictures.image_of, crops))
     points = keypoints_of(crops) if encoder.spec.keypoints else {}
     Embedding.objects.bulk_create(
         [
@@ -46,9 +45,4 @@ def embed_again(version: ModelVersion, stored: QuerySet[Crop]) -> None:
 def keypoints_of(crops: Iterable[Crop]) -> dict[int, bytes]:
     """By crop id. They are the same under every encoder."""
     found = dict(Embedding.objects.filter(crop__in=crops, keypoints__isnull=False).values_list("crop", "keypoints"))
-    return {crop.pk: bytes(found.get(crop.pk) or keypoints.extract(image_of(crop))) for crop in crops}
-
-
-def image_of(crop: Crop) -> Image.Image:
-    with Image.open(pictures.crop_picture(crop)) as picture:
-        return picture.convert("RGB")
+    return {crop.pk: bytes(found.get(crop.pk) or keypoints.extract(pictures.image_of(crop))) for crop in crops}

@@ -8,7 +8,7 @@ from django.utils import timezone
 from safetensors.torch import save
 
 from herd import files
-from recognition import recognizers
+from herd.herds import lock_herd
 from recognition.models import ModelVersion, Training
 from recognition.vision.backbones import Weights
 
@@ -32,7 +32,7 @@ class Lesson:
 
     def _locked(self) -> Training:
         """Until the transaction ends, it can no longer be cancelled."""
-        recognizers.lock_herd(self._training.herd_id)
+        lock_herd(self._training.herd_id)
         training = Training.objects.select_for_update().get(pk=self._training.pk)
         if not training.is_active:
             raise Cancelled

@@ -2,7 +2,8 @@
 
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import lru_cache
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -12,14 +13,19 @@ from django.db.models import QuerySet
 from pgvector import HalfVector
 from pgvector.django import CosineDistance
 
+from herd.animals import is_absent_on
+from herd.models import Animal
+from recognition import galleries
 from recognition.models import Embedding, Gallery, ModelVersion, Recognizer, Sighting, StoredWhitening
 from recognition.vectors import packed, unpack
 from recognition.vision import Floats, keypoints, matching, unit
+from recognition.vision.matching import Evidence
 from recognition.vision.trials import best_points
 from recognition.vision.whitening import Whitening
 from recognition.worker import encoders
 
 CANDIDATES = 5
+ABSENT = "It matches {}, which the records say was not on the farm that day."
 CACHED_CENTERS = 10_000
 
 
@@ -35,6 +41,7 @@ class Verdict:
     candidates: list[tuple[UUID, float]]
     is_sure_of_best: bool  # also when the outcome is unsure because two animals match
     ratios: dict[UUID, float]  # the log of how much the evidence favors each shortlisted animal over a stranger
+    chances: dict[UUID, float] = field(default_factory=dict)  # of all those, where one trait was judged
 
 
 class Matcher:
@@ -43,6 +50,7 @@ class Matcher:
         self.verifies: bool = recognizer.encoder.spec["keypoints"]
         fitted = recognizer.calibration.scoring if recognizer.calibration else recognizer.encoder.scoring
         self.scoring = matching.Scoring(**fitted) if fitted else matching.DEFAULT_SCORING[recognizer.trait]
+        self._is_absent: dict[tuple[date, UUID], bool] = {}
         self._galleries = Gallery.objects.filter(encoder=recognizer.encoder_id)
 
     def probe(self, sighting: Sighting) -> Probe:
@@ -58,36 +66,88 @@ class Matcher:
         calibration_id = self.recognizer.calibration_id
         return _whitening(calibration_id)(vectors) if calibration_id else unit(vectors)
 
-    def judge(self, sighting: Sighting, probe: Probe) -> Verdict:
-        shortlist = self._galleries.values_list("id", "revision", "animal", "first_day", "last_day", named=True)
-        rows = list(nearest(shortlist, "center", probe.vector, matching.SHORTLIST))
+    def judge(
+        self, sighting: Sighting, probe: Probe, claimed: UUID | None = None, without: UUID | None = None
+    ) -> Verdict:
+        """The animal `claimed` is weighed whatever its rank, and even if it is gone. `without` is left out."""
+        day = self.recognizer.herd.day_of(sighting.seen_at)
+        rows, evidence = self._gather(probe, day, claimed, without)
+        absent = self._absent([row.animal for row in rows], day) - {claimed}
+        verdict = self._weigh(rows, evidence, day)
+        if absent:  # a weak likeness to an animal that is gone would only distract
+            best, chance = verdict.candidates[0]
+            surfaces = best in absent and (verdict.is_sure_of_best or chance >= matching.MATCH_AT)
+            kept = [
+                index for index, row in enumerate(rows) if row.animal not in absent or (surfaces and row.animal == best)
+            ]
+            verdict = self._weigh([rows[index] for index in kept], evidence.only(kept), day)
+            if surfaces:
+                verdict = replace(verdict, outcome="unsure", reason=ABSENT.format(Animal.with_deleted.get(pk=best)))
+        if flaw := sighting.crop.flaw:
+            return replace(
+                verdict,
+                outcome="unsure",
+                reason=flaw,
+                ratios={},
+                is_sure_of_best=verdict.is_sure_of_best and self.verifies,
+            )
+        return verdict
+
+    def fits(self, probe: Probe, others: list[Probe], rival: UUID) -> bool:
+        """Whether those other photos vouch for this one, which looks like the animal `rival`."""
+        ids, vectors = [each.embedding_id for each in others], np.stack([each.vector for each in others])
+        if self.verifies:
+            return best_points(count_points, *probe, ids, vectors) >= matching.MATCH_POINTS
+        theirs = unpack(self._galleries.filter(animal=rival).values_list(packed("center"), flat=True))
+        return int((self.whiten(np.vstack([vectors.mean(axis=0), theirs])) @ self.whiten(probe.vector)).argmax()) == 0
+
+    def _gather(
+        self, probe: Probe, day: date, claimed: UUID | None, without: UUID | None
+    ) -> tuple[list[Any], Evidence]:
+        columns = ["id", "revision", "animal", "animal__birth_date", "first_day", "last_day"]
+        shortlist = self._galleries.values_list(*columns, named=True)
+        rows = [row for row in nearest(shortlist, "center", probe.vector, matching.SHORTLIST) if row.animal != without]
+        if claimed:
+            rows = [*shortlist.filter(animal=claimed), *(row for row in rows if row.animal != claimed)]
         similarities = self._similarities(rows, probe.vector)
         rows = [row for row in rows if row.id in similarities]  # a reviewer may have just emptied a gallery
-        similarity = np.array([similarities[row.id] for row in rows])
 
         def points(index: int) -> int:
             references = _references(rows[index].animal, self.recognizer.encoder_id, rows[index].revision)
             return best_points(count_points, *probe, *references)
 
-        herd_size = len(rows) if len(rows) < matching.SHORTLIST else self._galleries.count()
+        herd_size = len(rows) if len(rows) < matching.SHORTLIST - 1 else self._galleries.count()
+        similarity = np.array([similarities[row.id] for row in rows])
         evidence = matching.gather(similarity, points if self.verifies else None, herd_size)
+        if claimed and rows and evidence.points is not None:
+            evidence.points[0] = points(0)
         if not self.recognizer.encoder.is_shipped:
             learned = _learned_animals(self.recognizer.encoder_id)
             evidence = replace(evidence, is_untrained=np.array([row.animal not in learned for row in rows], float))
-        chances = matching.confidences(evidence, self.scoring)
+        growth = np.array([galleries.growth(row.animal__birth_date, row.last_day, day) for row in rows])
+        return rows, replace(evidence, growth=growth)
+
+    def _weigh(self, rows: list[Any], evidence: Evidence, day: date) -> Verdict:
+        chances, animals = matching.confidences(evidence, self.scoring), [row.animal for row in rows]
         order = np.argsort(-chances)[:CANDIDATES]
         is_untested_gap = is_verified = False
         if rows:
-            best, day = rows[order[0]], sighting.seen_at.astimezone(self.recognizer.herd.zone).date()
+            best = rows[order[0]]
             is_one_visit = best.first_day == best.last_day
             is_untested_gap = day != best.last_day and (is_one_visit or not self.scoring.across_days)
             is_verified = evidence.points is not None and evidence.points[order[0]] >= matching.CLEAR_POINTS
         outcome, reason = matching.outcome(evidence, chances, self.scoring, is_untested_gap)
-        ratios = dict(zip((row.animal for row in rows), evidence.features() @ self.scoring.weights, strict=True))
-        if flaw := sighting.crop.flaw:
-            outcome, reason, ratios = "unsure", flaw, {}
-        candidates = [(rows[index].animal, float(chances[index])) for index in order]
-        return Verdict(outcome, reason, candidates, outcome == "match" or is_verified, ratios)
+        candidates = [(animals[index], float(chances[index])) for index in order]
+        ratios, all_chances = (
+            dict(zip(animals, each.tolist(), strict=True)) for each in (evidence.ratios(self.scoring), chances)
+        )
+        return Verdict(outcome, reason, candidates, outcome == "match" or is_verified, ratios, all_chances)
+
+    def _absent(self, animals: list[UUID], day: date) -> set[UUID]:
+        if unknown := [animal for animal in animals if (day, animal) not in self._is_absent]:
+            absent = set(Animal.objects.filter(is_absent_on(day), pk__in=unknown).values_list("pk", flat=True))
+            self._is_absent |= {(day, animal): animal in absent for animal in unknown}
+        return {animal for animal in animals if self._is_absent[day, animal]}
 
     def _similarities(self, shortlist: list[Any], vector: Floats) -> dict[int, float]:
         """By gallery id."""

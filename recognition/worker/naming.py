@@ -4,11 +4,13 @@ from uuid import UUID
 
 from django.db import transaction
 
+from herd.herds import lock_herd
 from herd.models import Animal, User
-from recognition import decisions, recognizers
+from recognition import decisions, recognizers, spot_checks
 from recognition.decisions import Kind
 from recognition.models import NEVER_MATCHED, SETTLED_BY_PERSON, Job, Recognizer, Sighting, Status
-from recognition.worker import strangers
+from recognition.vision import matching
+from recognition.worker import inquiring, strangers
 from recognition.worker.matcher import Matcher, Verdict, one_verdict
 
 PLAUSIBLE_AREA = 0.3  # of the largest box; smaller ones are animals in the background
@@ -18,7 +20,10 @@ CONTESTED = "Two animals in this photo look like {}."
 def name_photo(matcher: Matcher, job: Job, sightings: list[Sighting], is_being_drawn: bool) -> str:
     """Decides the sightings that a job concerns. Returns a note for the uploader, if one is due."""
     note, subjects = "", []
-    if (animal := job.item.animal) and is_being_drawn:  # another animal's box may be about to follow
+    animal = job.item.animal and job.item.animal.survivor
+    if animal and (animal.deleted_at or animal.herd_id != job.herd_id):
+        note = f"Not enrolled: {animal} is no longer in this herd."
+    elif animal and is_being_drawn:  # another animal's box may be about to follow
         note = f"It will be enrolled as {animal} when its boxes are finished."
     elif animal:
         subjects = _subjects(sightings)
@@ -27,6 +32,8 @@ def name_photo(matcher: Matcher, job: Job, sightings: list[Sighting], is_being_d
         is_open = sighting.status not in SETTLED_BY_PERSON and sighting.matched_revision == NEVER_MATCHED
         if is_open and sighting not in subjects:
             identify(matcher, sighting)
+    if job.priority == Job.Priority.CALLER_WAITS:
+        inquiring.answer_checks(matcher, job.item, _subjects(sightings))
     return note
 
 
@@ -45,7 +52,7 @@ def identify(matcher: Matcher, sighting: Sighting) -> None:
     is_new_stranger = verdict.outcome == "new" and (whole.group is None or whole.matched_revision == NEVER_MATCHED)
     companions = strangers.companions(matchers[0], whole, probes[0]) if is_new_stranger else set()
     with transaction.atomic():
-        recognizers.lock_herd(herd.pk)
+        lock_herd(herd.pk)
         for each, part in zip(matchers[1:], parts[1:], strict=True):
             Sighting.objects.filter(pk=part.pk).update(matched_revision=each.recognizer.revision)
         _decide(matchers[0].recognizer, Sighting.objects.get(pk=whole.pk), verdict, companions)
@@ -58,8 +65,12 @@ def _decide(recognizer: Recognizer, sighting: Sighting, verdict: Verdict, compan
     _note_candidates(recognizer, sighting, verdict)
     kind, reason, animal = Kind(verdict.outcome), verdict.reason, None
     if kind == Kind.MATCH:
-        best = Animal.objects.get(pk=verdict.candidates[0][0])
-        if any(_is_contested(part, best) for part in decisions.with_parts([sighting])):
+        best = recognizer.herd.animals.filter(pk=verdict.candidates[0][0]).first()
+        if best is None:  # merged or deleted just now, so it is matched again
+            kind, reason = Kind.UNSURE, matching.NOT_CLEAR
+        elif recognizer.paused_reason and sighting.animal != best:
+            kind, reason = Kind.UNSURE, spot_checks.PAUSED
+        elif any(_is_contested(part, best) for part in decisions.with_parts([sighting])):
             kind, reason = Kind.UNSURE, CONTESTED.format(best)
         else:
             animal = best
@@ -69,6 +80,7 @@ def _decide(recognizer: Recognizer, sighting: Sighting, verdict: Verdict, compan
         decisions.share_with_parts(sighting)
     else:
         group = strangers.join(sighting, companions) if kind == Kind.NEW else None
+        sighting.sampled_as = animal if animal and spot_checks.draws(recognizer) else None
         decisions.record(recognizer, sighting, kind, animal, reason=reason, group=group)
 
 
@@ -118,6 +130,8 @@ def _enroll(matcher: Matcher, subjects: list[Sighting], animal: Animal, by: User
         elif (whole.filed_under, whole.reason) != (animal, doubt):
             whole.is_held, whole.filed_under = True, animal
             decisions.record(recognizers.lock(whole.herd_id, whole.trait), whole, Kind.UNSURE, reason=doubt)
+            if len(subjects) == 1 and verdict.is_sure_of_best and verdict.candidates[0][0] != animal.pk:
+                inquiring.suspect(whole, animal.pk, verdict.candidates[0][0], is_misfiled=False)
         note = doubt
     return note
 
@@ -126,7 +140,7 @@ def _doubt(subjects: int, verdict: Verdict, animal: Animal) -> str:
     if subjects > 1:
         return f"It was enrolled as {animal}, but the photo shows several animals."
     if verdict.is_sure_of_best and verdict.candidates[0][0] != animal.pk:
-        return f"It was enrolled as {animal}, but it matches {Animal.objects.get(pk=verdict.candidates[0][0])}."
+        return f"It was enrolled as {animal}, but it matches {Animal.with_deleted.get(pk=verdict.candidates[0][0])}."
     return ""
 
 

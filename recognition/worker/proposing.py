@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 
-from recognition import recognizers
+from herd.herds import lock_herd
 from recognition.models import SETTLED_BY_PERSON, Crop, Label, Labeling, ModelVersion
 from recognition.vision.boxes import Detection
 from recognition.vision.specs import DetectorSpec
@@ -14,7 +14,7 @@ SAME_OBJECT = 0.4  # intersection over union
 @transaction.atomic
 def propose(labeling: Labeling, detector: ModelVersion, hints: list[Detection]) -> None:
     """Replaces only proposals that no person has edited, deleted or reviewed."""
-    recognizers.lock_herd(labeling.herd_id)
+    lock_herd(labeling.herd_id)
     spec = DetectorSpec(**detector.spec)
     still_open = Labeling.objects.filter(pk=labeling.pk, finished_at=None)
     if not still_open.update(detector=detector, doubt=_doubt(hints, spec)):

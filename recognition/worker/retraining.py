@@ -15,7 +15,7 @@ from django.db.models.functions import RowNumber
 
 from herd.errors import Refused
 from herdid import paths
-from recognition import recognizers, retrainings
+from recognition import pictures, recognizers, retrainings
 from recognition.models import Crop, Training
 from recognition.vision import encoder_metrics, examination, keypoints, matching, recipes
 from recognition.vision.backbones import Weights, device
@@ -81,7 +81,7 @@ class EncoderLesson(Lesson):
         old, old_scoring = self._examine_live(count), Matcher(self._recognizer).scoring
 
         self._begin("Reading the photos")
-        prepared = learner.encoder.prepare(self._watched(map(encoders.image_of, self._crops.values())))
+        prepared = learner.encoder.prepare(self._watched(map(pictures.image_of, self._crops.values())))
         self._images = dict(zip(self._crops, prepared, strict=True))
         overhead = 2 * self._seconds_to_embed(learner.encoder)  # for the examination, and for going live
         self._begin("Learning, with some photos and animals kept back")
@@ -143,7 +143,7 @@ class EncoderLesson(Lesson):
     def _examine_live(self, count: CountPoints | None) -> Examination:
         """A trained one sits as it was at its own rehearsal, so that both have the same handicap."""
         encoder, ids = encoders.build(self._live, self._live.rehearsal_weights), self._split.photo_ids
-        vectors = encoder.embed(self._watched(encoders.image_of(self._crops[crop]) for crop in ids))
+        vectors = encoder.embed(self._watched(pictures.image_of(self._crops[crop]) for crop in ids))
         spec, by_id = encoder.spec, dict(zip(ids, vectors, strict=True))
         untrained = self._unseen_animals if spec.is_trained else None
         return Examination(self._split, by_id, spec.matcher, count if spec.keypoints else None, untrained)

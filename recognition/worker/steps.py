@@ -12,7 +12,7 @@ from herd.models import Herd
 from recognition import galleries, queue, recognizers, trainings, uploads
 from recognition.models import Job, Labeling, Recognizer, Sighting
 from recognition.vision.specs import WeightsUnavailable
-from recognition.worker import calibrating, naming, scanning, storing, switching
+from recognition.worker import calibrating, inquiring, naming, scanning, storing, strangers, switching
 from recognition.worker.matcher import Matcher
 
 CHUNK = 8  # small, because a caller's single photo waits for the chunk in hand
@@ -32,7 +32,12 @@ def step(herd: Herd) -> bool:
             _run(recognizer, jobs)
         return True
     live = [recognizers.recognizer_for(herd, trait) for trait in herd.recognizers.values_list("trait", flat=True)]
-    return has_embedded or any(_calibrate(recognizer, timedelta()) or _match_again(recognizer) for recognizer in live)
+    return (
+        has_embedded
+        or any(_calibrate(recognizer, timedelta()) or _match_again(recognizer) for recognizer in live)
+        or strangers.register_one(herd)
+        or any(inquiring.check_up(recognizer) for recognizer in live)
+    )
 
 
 def _catch_up_with_boxes(herd: Herd) -> None:

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 
 from herd.errors import Refused
+from herd.herds import lock_herd
 from herd.models import Media, Trait
 from recognition import decisions, galleries, pictures, recognizers
 from recognition.models import NEVER_MATCHED, Crop, Embedding, Job, Label, Recognizer, Sighting, Status
@@ -17,7 +18,7 @@ from recognition.worker.scanning import Find, Scan
 
 def store(recognizer: Recognizer, media: Media, scan: Scan) -> list[Sighting]:
     """Returns the photo's sightings of this trait."""
-    recognizers.lock_herd(media.herd_id)
+    lock_herd(media.herd_id)
     while scan.finds:  # emptied, because one photo may be in the chunk twice
         _store_find(recognizer, media, scan.finds.pop(0))
     if scan.has_labels:
@@ -87,7 +88,7 @@ def _name(sighting: Sighting, label: Label) -> None:
     for other in others.filter(crops__label__is_naming_due=True):
         decisions.set_aside([other], label.edited_by, "Its name was given to another box.", overrule=True)
     try:
-        decisions.confirm([sighting], label.animal, label.edited_by, overrule=True)
+        decisions.confirm([sighting], label.animal.survivor, label.edited_by, overrule=True)
     except Refused as refusal:  # a reviewer gave the name to its neighbor meanwhile
         decisions.set_aside([sighting], None, str(refusal), overrule=True)
 

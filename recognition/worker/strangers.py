@@ -1,9 +1,15 @@
-"""Groups the photos of one unknown animal into one proposal."""
+"""Groups the photos of one unknown animal into one proposal, and registers it where that is automatic."""
 
 from uuid import UUID, uuid4
 
 import numpy as np
+from django.db import transaction
+from django.db.models import Count
 
+from herd import animals
+from herd.herds import lock_herd
+from herd.models import Herd, Tag
+from recognition import decisions, galleries, queue, recognizers
 from recognition.models import Embedding, Sighting, Status
 from recognition.vectors import packed, unpack
 from recognition.worker.matcher import Matcher, Probe, count_points, nearest
@@ -59,3 +65,26 @@ def join(sighting: Sighting, groups: set[UUID]) -> UUID:
         return uuid4()
     Sighting.objects.filter(group__in=joined[1:]).update(group=joined[0])
     return joined[0]
+
+
+@transaction.atomic
+def register_one(herd: Herd) -> bool:
+    """For a herd that wants no questions. One at a time, since the next proposal may turn out to be this animal."""
+    if not herd.registers_automatically:
+        return False
+    lock_herd(herd.pk)
+    proposed = queue.to_register().filter(herd=herd)
+    if not (largest := proposed.values("group").annotate(photos=Count("pk")).order_by("-photos").first()):
+        return False
+    taken = Tag.objects.filter(animal__herd=herd, value__iregex=r"^NEW-[0-9]{1,9}$").values_list("value", flat=True)
+    animal = animals.register(herd, f"NEW-{max((int(tag[4:]) for tag in taken), default=0) + 1:04}")
+    animal.is_automatic = True
+    animal.save()
+    founding = list(proposed.filter(group=largest["group"]))
+    for sighting in founding:
+        sighting.is_held = True
+        recognizer = recognizers.lock(herd.pk, sighting.trait)
+        decisions.record(recognizer, sighting, decisions.Kind.REGISTERED, animal, status=Status.MATCH)
+    for trait in {each.trait for each in decisions.with_parts(founding)}:
+        galleries.rebuild(recognizers.lock(herd.pk, trait), animal)
+    return True

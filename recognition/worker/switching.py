@@ -6,11 +6,11 @@ from functools import partial
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
 
 from herd.models import Animal, Herd
-from recognition import galleries, recognizers, retrainings
+from recognition import decisions, galleries, recognizers, retrainings
 from recognition.models import (
-    NEVER_MATCHED,
     WAITING,
     Crop,
     Decision,
@@ -19,7 +19,6 @@ from recognition.models import (
     ModelVersion,
     Recognizer,
     Sighting,
-    Status,
     Training,
 )
 from recognition.vectors import packed, unpack
@@ -60,6 +59,7 @@ def _advance(recognizer: Recognizer, encoder: ModelVersion) -> None:
         if encoder.pk < live.encoder_id:
             _doubt_matches_of(live.encoder)
         live.previous_encoder, live.encoder, live.next_encoder = live.encoder, encoder, None
+        live.paused_reason, live.spot_checks_since = "", timezone.now()  # the errors were another model's
         calibrating.install(live, fitted, recognizer.revision)
         _prune(live)
 
@@ -87,7 +87,7 @@ def _move_galleries(live: Recognizer, encoder: ModelVersion) -> None:
 
 def _doubt_matches_of(rolled_back: ModelVersion) -> None:
     made = Decision.objects.filter(encoder=rolled_back, kind=Decision.Kind.MATCH)
-    Sighting.objects.filter(pk__in=made.values("sighting"), status=Status.MATCH).update(matched_revision=NEVER_MATCHED)
+    decisions.match_again(Sighting.objects.filter(pk__in=made.values("sighting")))
 
 
 def _prune(live: Recognizer) -> None:

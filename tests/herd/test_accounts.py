@@ -2,7 +2,7 @@ import pytest
 
 from herd import accounts
 from herd.errors import Refused
-from herd.models import Token, User
+from herd.models import Herd, Role, Token, User
 
 ACCOUNT = {"username": "Ann", "password1": "hay-bale-42", "password2": "hay-bale-42"}
 
@@ -41,3 +41,15 @@ def test_neither_a_token_nor_a_new_member_takes_over_a_persons_account(herd):
     with pytest.raises(Refused, match="already"):
         accounts.add_member(herd, "ANN", "another-one-7", "viewer")
     assert User.objects.get(pk=ann.pk).check_password("hay-bale-42")
+
+
+def test_a_manager_resets_only_passwords_that_reach_no_further_than_their_own(herd, manager):
+    hand = accounts.add_member(herd, "hand", "hay-bale-42", Role.VIEWER)
+    password = accounts.reset_password(hand, manager)
+    assert User.objects.get(pk=hand.pk).check_password(password)
+    accounts.set_role(Herd.objects.create(name="Elsewhere"), hand, Role.VIEWER)
+    owner = User.objects.create_superuser("owner", password="hay-bale-42")
+    for protected in (hand, owner):
+        with pytest.raises(Refused, match="other herds"):
+            accounts.reset_password(protected, manager)
+    assert accounts.reset_password(hand, owner) != password

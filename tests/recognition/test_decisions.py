@@ -8,7 +8,7 @@ from recognition import decisions, recognizers, results
 from recognition.models import Decision
 from recognition.worker import naming
 from recognition.worker.matcher import Matcher
-from tests.farm import fresh, side_by_side
+from tests.farm import fresh, register, side_by_side
 
 
 def test_a_correction_moves_the_reference_and_stays_in_both_histories(farm, manager):
@@ -25,16 +25,16 @@ def test_matches_that_rested_on_a_corrected_reference_are_made_again(farm, manag
     (wrong,) = farm.enroll(1)
     reference = wrong.sightings.get()
     (matched,) = farm.identify((1, 5))
-    decisions.register([reference], "100", "", manager, overrule=True)
+    register(reference, "100", manager, overrule=True)
     farm.work()
     assert fresh(matched).animal.tag == "100"
 
 
 def test_a_second_reviewer_does_not_overwrite_the_first(farm, manager):
     (seen,) = farm.identify((8, 0))
-    decisions.register([seen], "800", "", manager)
+    register(seen, "800", manager)
     with pytest.raises(Conflict):
-        decisions.register([seen], "801", "", manager)
+        register(seen, "801", manager)
     assert [animal.tag for animal in farm.herd.animals.all()] == ["800"]
 
 

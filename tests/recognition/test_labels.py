@@ -9,7 +9,7 @@ from recognition.models import Embedding, Label
 from recognition.vision.boxes import Box, Detection
 from recognition.worker import proposing
 from recognition.worker.matcher import Verdict, one_verdict
-from tests.farm import fresh, side_by_side
+from tests.farm import fresh, register, side_by_side
 
 LEFT, RIGHT = Box(0.1, 0.2, 0.4, 0.8), Box(0.6, 0.2, 0.9, 0.8)
 
@@ -40,7 +40,7 @@ def test_a_drawn_box_is_matched_like_any_other(farm, pair):
 
 def test_moving_a_confirmed_box_keeps_its_name_and_embeds_it_again(farm, pair, manager):
     _, stranger = pair
-    decisions.register([stranger], "2", "", manager)
+    register(stranger, "2", manager)
     before = Embedding.objects.get(crop__sighting=stranger)
     edit(farm, stranger.media, {"id": stranger.crop.label_id, "box": RIGHT})
     after = Embedding.objects.get(crop__sighting=stranger)
@@ -52,7 +52,7 @@ def test_moving_a_confirmed_box_keeps_its_name_and_embeds_it_again(farm, pair, m
 def test_undoing_a_deletion_brings_the_name_back(farm, pair, manager):
     _, stranger = pair
     label = stranger.crop.label_id
-    animal = decisions.register([stranger], "2", "", manager)[0].animal
+    animal = register(stranger, "2", manager)
     edit(farm, stranger.media, {"id": label, "deleted": True})
     assert not animal.galleries.exists()
     edit(farm, stranger.media, {"id": label, "deleted": False})
@@ -97,11 +97,11 @@ def test_a_face_linked_to_a_muzzle_shares_its_one_decision(farm, pair, manager):
     assert list(review.waiting(farm.herd)) == [stranger]
 
     face = stranger.parts.get()
-    (decision,) = decisions.register([face], "2", "", manager)
-    assert decision.sighting == stranger
-    assert decision.animal.galleries.count() == 2
+    animal = register(face, "2", manager)
+    assert animal.decisions.get().sighting == stranger
+    assert animal.galleries.count() == 2
     edit(farm, matched.media, {"id": right["id"], "link": None})
-    assert (fresh(face).animal, decision.animal.galleries.count()) == (None, 1)
+    assert (fresh(face).animal, animal.galleries.count()) == (None, 1)
 
 
 def test_a_detector_replaces_only_untouched_proposals(farm, manager):
@@ -113,7 +113,7 @@ def test_a_detector_replaces_only_untouched_proposals(farm, manager):
     moved, deleted, reviewed, untouched = sorted(labeling.labels.filter(is_deleted=False), key=lambda label: label.box)
     labels.edit(media, [{"id": moved.pk, "box": boxes[0].grown(0.9)}, {"id": deleted.pk, "deleted": True}], manager)
     farm.work()
-    decisions.register([reviewed.crops.get().sighting], "3", "", manager)
+    register(reviewed.crops.get().sighting, "3", manager)
 
     proposing.propose(labeling, labeling.detector, [Detection(box.grown(0.8), 0.9) for box in boxes])
     assert {label.pk: label.box for label in labels.shown_on([media.pk])} == {
@@ -136,7 +136,7 @@ def test_deleting_one_of_two_linked_boxes_leaves_the_other_its_name(farm, pair, 
     _, stranger = pair
     muzzle, link = stranger.crop.label_id, uuid4()
     edit(farm, stranger.media, {"id": muzzle, "link": link}, drawn(RIGHT, link=link))
-    face, animal = stranger.parts.get(), decisions.register([stranger], "2", "", manager)[0].animal
+    face, animal = stranger.parts.get(), register(stranger, "2", manager)
     edit(farm, stranger.media, {"id": muzzle, "deleted": True})
     assert (fresh(face).animal, face.part_of, animal.galleries.get().encoder.trait) == (animal, None, "face")
 

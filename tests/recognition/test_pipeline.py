@@ -8,7 +8,7 @@ from herdid.commands.drawing import muzzle_photo
 from recognition import decisions, results, uploads
 from recognition.models import Job
 from recognition.vision import quality
-from tests.farm import encoded, fresh, side_by_side
+from tests.farm import encoded, fresh, register, side_by_side
 
 
 def test_a_herd_of_two_is_told_apart_from_one_photo_each(farm):
@@ -46,7 +46,7 @@ def test_photos_of_one_stranger_become_one_proposal_in_any_order(farm, order):
 
 def test_registering_matches_the_sightings_still_waiting(farm, manager):
     first, second, other = farm.identify((8, 0), (8, 1), (9, 0))
-    decisions.register([first], "800", "", manager)
+    register(first, "800", manager)
     farm.work()
     assert (fresh(second).status, second.animal.tag, second.group) == ("match", "800", None)
     assert [decision.kind for decision in other.decisions.all()] == ["new"]
@@ -115,7 +115,7 @@ def test_a_batch_runs_every_trait_the_herd_uses(farm):
 
 def test_running_a_batch_again_keeps_names_and_adds_the_other_trait(farm, manager):
     (seen,) = farm.identify((8, 0))
-    decisions.register([seen], "800", "", manager)
+    register(seen, "800", manager)
     batch = farm.herd.batches.get()
     for trait in ("muzzle", "body"):
         uploads.run_again(batch, trait, cropped=True)

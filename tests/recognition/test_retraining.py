@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from herd.errors import Conflict, Refused
-from recognition import decisions, recognizers, reports, results, retrainings, trainings
+from recognition import decisions, nightly, recognizers, reports, results, retrainings, trainings
 from recognition.models import Embedding, Gallery, ModelVersion, Sighting
 from recognition.vision import examination, recipes
 from recognition.worker import lessons
@@ -175,7 +175,7 @@ def test_what_is_due_starts_once_in_the_herds_night(farm, monkeypatch, hour, is_
     farm.herd.save()
     monkeypatch.setattr(timezone, "now", lambda: datetime(2030, 1, 1, hour, tzinfo=farm.herd.zone))
     for _ in range(2):
-        retrainings.start_those_due_at_night()
+        nightly.do_what_is_due()
         farm.herd.trainings.update(state="failed")
     assert farm.herd.trainings.count() == started
 

@@ -12,11 +12,11 @@ export class ApiError extends Error {
 }
 
 /** GET without a body. Otherwise POST, as JSON unless the body is a form's data. */
-export async function call(path, body) {
+export async function call(path, body, headers = {}) {
   const isJson = body && !(body instanceof FormData);
   const response = await fetch(`/api/v1/${path}`, {
     method: body ? "POST" : "GET",
-    headers: { "X-CSRFToken": csrfToken(), ...(isJson && { "Content-Type": "application/json" }) },
+    headers: { ...headers, "X-CSRFToken": csrfToken(), ...(isJson && { "Content-Type": "application/json" }) },
     body: isJson ? JSON.stringify(body) : body,
   }).catch(() => Promise.reject(new ApiError(0)));
   const reply = await response.json().catch(() => null);

@@ -8,7 +8,7 @@ const TAGS_LISTED = 12;
 
 const $ = (id) => document.getElementById(id);
 const form = $("upload");
-const { detected, pages, herd, purpose, tag: fixedTag, mostBytes } = form.dataset;
+const { detected, pages, herd, purpose, tag: fixedTag, animal, mostBytes } = form.dataset;
 const asksForTags = purpose === "enroll" && !fixedTag;
 const pathOf = (file) => file.fullPath || file.webkitRelativePath || file.name;
 const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
@@ -20,7 +20,7 @@ let isRenderDue = false;
 
 const dropzone = new Dropzone($("drop"), {
   url: () => `/api/v1/batches/${batch}/files/`,
-  params: ([file]) => ({ path: pathOf(file), tag: file.tag ?? "" }),
+  params: ([file]) => ({ path: pathOf(file), tag: file.tag ?? "", ...(animal && { animal }) }),
   autoQueue: false,
   parallelUploads: 3,
   clickable: false,
