@@ -90,9 +90,8 @@ def dismiss(animal: Animal, other: Animal) -> None:
 def _open(herd: Herd) -> QuerySet[Suspicion]:
     is_held_back = Q(sighting__status=Status.UNSURE, sighting__filed_under=F("animal"))
     still_filed = Suspicion.objects.filter(Q(sighting__animal=F("animal")) | is_held_back, is_dismissed=False)
-    pair = [OuterRef("animal"), OuterRef("looks_like")]
-    are_two = Exists(
-        Suspicion.objects.filter(animal__in=pair, looks_like__in=pair, is_dismissed=True, is_misfiled=False)
-    )
+    one, other = OuterRef("animal"), OuterRef("looks_like")
+    same_pair = Q(animal=one, looks_like=other) | Q(animal=other, looks_like=one)
+    are_two = Exists(Suspicion.objects.filter(same_pair, is_dismissed=True, is_misfiled=False))
     still_filed = still_filed.filter(Q(is_misfiled=True) | ~are_two)
     return still_filed.filter(animal__herd=herd, animal__deleted_at=None, looks_like__deleted_at=None)

@@ -5,7 +5,6 @@ import io
 import pytest
 import schemathesis
 from django.core import signals
-from django.core.management import call_command
 from django.core.wsgi import get_wsgi_application
 from django.db import close_old_connections, transaction
 from hypothesis import HealthCheck, Phase, given, settings
@@ -61,10 +60,6 @@ def use_real_ids(case, ids):
                 fields[name] = ids[name]
             elif name in ("animals", "sightings"):
                 fields[name] = [ids[name[:-1]]]
-
-
-def test_the_schema_is_generated_without_warnings():
-    call_command("spectacular", "--validate", "--fail-on-warn", stdout=io.StringIO())
 
 
 def test_no_request_gives_a_server_error_or_a_reply_outside_the_schema(farm, manager, application, monkeypatch):

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from datetime import date
 from typing import Any
 from uuid import UUID
@@ -96,11 +97,13 @@ class AnimalViewSet(
     http_method_names = ["get", "post", "patch", "delete", "head"]
 
     def get_object(self) -> Animal:
-        if self.request.method in ("GET", "HEAD"):  # a change meant for a merged animal must not hit the other
-            try:
-                self.kwargs["pk"] = animals.surviving_id(UUID(str(self.kwargs["pk"])))
-            except ValueError as error:
-                raise Http404 from error
+        try:
+            return super().get_object()
+        except Http404:
+            if self.request.method not in ("GET", "HEAD"):  # a change meant for a merged animal must not hit the other
+                raise
+        with suppress(ValueError):
+            self.kwargs["pk"] = animals.surviving_id(UUID(str(self.kwargs["pk"])))
         return super().get_object()
 
 

@@ -89,6 +89,8 @@ class CalledSerializer(serializers.ModelSerializer):
 
 
 class RollCallView(GenericAPIView):
+    filter_backends = ()
+
     @extend_schema(parameters=[RollCallPageSerializer], responses=CalledSerializer(many=True))
     def get(self, request: Request) -> Response:
         """Who is `missing`, `seen`, or seen though not belonging (`stray`). By default in the past week."""

@@ -8,7 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from recognition.vision import Floats, calibration, gallery
-from recognition.vision.matching import SHORTLIST, Scoring, log_prior
+from recognition.vision.matching import (
+    SHORTLIST,
+    TRAINED_ACROSS_DAYS,
+    TRAINED_ON_ONE_VISIT,
+    TRAINED_VERIFIED,
+    Scoring,
+    log_prior,
+)
 from recognition.vision.trials import Bench, CountPoints, Reference, Trials, vectors_of
 
 LEFT_OUT_SHARE = 0.2
@@ -16,6 +23,7 @@ HELD_OUT_SHARE = 0.4  # of an animal's photos, when they are from one day
 MOST_REFERENCES = 2000
 ENOUGH_STRANGERS = 100  # photos
 MOST_CAUTION = 10
+LOOSE_PRIOR = 3
 MOST_PROBES = 1200
 MOST_VERIFIED_PROBES = 150  # each costs dozens of keypoint comparisons
 
@@ -105,21 +113,33 @@ class Examination:
         self.probes = self._references([photo for each in split.members for photo in each.probes])
         self.bench, self.trials = self._run(split.members, split.left_out)
 
-    def fit(self, default: Scoring, looseness: float) -> Scoring:
+    def fit(self, ages: bool, is_our_recipe: bool) -> Scoring:
+        start = (
+            TRAINED_VERIFIED if self._count else TRAINED_ACROSS_DAYS if self.split.across_days else TRAINED_ON_ONE_VISIT
+        )
+        scoring = replace(start, ages=ages, across_days=self.split.across_days)
+        # As with a stock encoder, photos from one visit set no weights. A published recipe has no others to use.
+        if start != TRAINED_ON_ONE_VISIT or not is_our_recipe:
+            # A few strangers seldom include a look-alike, so the fewer there were, the less doubt a match may leave.
+            caution = (
+                1 if self._count else float(np.clip(ENOUGH_STRANGERS / len(self.trials.strangers), 1, MOST_CAUTION))
+            )
+            weights = self._fit_weights(start, 1 if is_our_recipe else LOOSE_PRIOR)
+            scoring = replace(scoring, weights=weights, match_at=1 - (1 - start.match_at) / caution)
+        return calibration.with_thresholds(scoring, replace(self.trials, most_alike=self._most_alike_strangers()))
+
+    def _fit_weights(self, start: Scoring, looseness: float) -> tuple[float, ...]:
         """Half of the left-out animals in turn also join the herd untrained, to show how far to trust those."""
-        halves, trials = (self.split.left_out[::2], self.split.left_out[1::2]), self.trials
+        halves = self.split.left_out[::2], self.split.left_out[1::2]
+        joined = [self._run(self.split.members + joiners, others)[1] for joiners, others in (halves, halves[::-1])]
+        # The same photos come three times, which must not make them count more against the prior.
+        return calibration.fit_weights(sum(joined, self.trials), start, looseness / np.sqrt(3))
+
+    def _most_alike_strangers(self) -> float:
         strangers = [self._references(each.gallery + each.probes) for each in self.split.left_out]
         owners = np.repeat(np.arange(len(strangers)), [len(photos) for photos in strangers])
         whitened = self.bench.whitening(np.concatenate([vectors_of(photos) for photos in strangers]))
-        trials = replace(trials, most_alike=float((whitened @ whitened.T)[np.not_equal.outer(owners, owners)].max()))
-        joined = [self._run(self.split.members + joiners, others)[1] for joiners, others in (halves, halves[::-1])]
-        # The same photos come three times, which must not make them count more against the prior.
-        weights = calibration.fit_weights(sum(joined, trials), default, looseness / np.sqrt(3))
-        # A few strangers seldom include a look-alike, so the fewer there were, the less doubt a match may leave.
-        caution = 1 if self._count else float(np.clip(ENOUGH_STRANGERS / len(trials.strangers), 1, MOST_CAUTION))
-        match_at = 1 - (1 - default.match_at) / caution
-        scoring = replace(default, weights=weights, match_at=match_at, across_days=self.split.across_days)
-        return calibration.with_thresholds(scoring, trials)
+        return float((whitened @ whitened.T)[np.not_equal.outer(owners, owners)].max())
 
     def standings(self, scoring: Scoring) -> tuple[Floats, Floats, list[int]]:
         """The best candidate's log odds for each known photo and each stranger's, and who it is for the known."""

@@ -44,12 +44,10 @@ DEFAULT_SCORING = {
     "face": Scoring((-3.0, 1.9, 0.0)),
     "body": Scoring((-3.0, 1.9, 0.0)),
 }
-TRAINED_SCORING = {  # where a trained encoder's fit starts. Photos of one coat are more alike than of one face
-    "verified": Scoring((-3.5, 1.0, 8.0, 0.0, 0.0, 0.0), ages=False),
-    "muzzle": Scoring((-5.0, 0.1, 0.0, 17.5, 1.0, 2.0), ages=False),
-    "face": Scoring((-5.0, 0.1, 0.0, 17.5, 1.0, 2.0), new_at=0.85),
-    "body": Scoring((-9.0, 0.1, 0.0, 17.5, 1.0, 2.0)),
-}
+# Where the fit of a trained encoder starts.
+TRAINED_VERIFIED = Scoring((-3.5, 1.0, 8.0, 0.0, 0.0, 0.0), ages=False)
+TRAINED_ACROSS_DAYS = Scoring((-5.0, 0.1, 0.0, 17.5, 0.0, 1.0), new_at=0.85)
+TRAINED_ON_ONE_VISIT = Scoring((-8.0, 0.1, 0.0, 17.5, 0.0, 1.0))  # all photos are more alike, strangers' too
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,6 @@ LEAST_SHARE = 0.15  # of the budget, for each round of learning, however slow th
 FEWEST_PROBES = 10
 CURVE_POINTS = 200
 LISTED = 8
-LOOSE_PRIOR = 3
 T = TypeVar("T")
 
 
@@ -93,8 +92,7 @@ class EncoderLesson(Lesson):
         left_out = {each.animal for each in split.left_out}
         by_id = dict(zip(split.photo_ids, vectors, strict=True))
         new = Examination(split, by_id, spec.matcher, count if spec.keypoints else None, left_out)
-        start = matching.TRAINED_SCORING["verified" if spec.keypoints else self._training.trait]
-        scoring = new.fit(start, 1 if spec.recipe == recipes.DEFAULT else LOOSE_PRIOR)
+        scoring = new.fit(matching.DEFAULT_SCORING[self._training.trait].ages, spec.recipe == recipes.DEFAULT)
         gains, report = new.marks(scoring) - old.marks(old_scoring), self._describe(new, scoring)
         report["before"] = encoder_metrics.outcomes(old, old_scoring)
         is_newcomer = [each.animal in self._newcomers for each in split.members for _ in each.probes]
