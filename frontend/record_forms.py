@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from frontend.forms import IdsField
 from herd import limits
-from herd.models import Animal, Event, Herd, Trait
+from herd.models import Animal, Batch, Event, Group, Herd, Trait
 
 
 class DayField(forms.DateField):
@@ -88,10 +88,12 @@ class AsOfForm(forms.Form):
 
 
 class RollCallForm(forms.Form):
-    batch = forms.ModelChoiceField(None, required=False, empty_label="All, on these days", label="Photos")
+    batch = forms.ModelChoiceField(
+        Batch.objects.none(), required=False, empty_label="All, on these days", label="Photos"
+    )
     first = DayField(label="From")
     last = DayField(label="To")
-    group = forms.ModelChoiceField(None, required=False, empty_label="The whole herd")
+    group = forms.ModelChoiceField(Group.objects.none(), required=False, empty_label="The whole herd")
 
     def __init__(self, *args: Any, herd: Herd) -> None:
         super().__init__(*args)

@@ -18,7 +18,7 @@ from herd.models import Animal, Event, Group, Herd, Tag, User
 
 
 @transaction.atomic
-def register(herd: Herd, tag: str, by: User | None = None, **fields: Any) -> Animal:
+def register(herd: Herd, tag: str, *, by: User | None = None, **fields: Any) -> Animal:
     return _save(herd, None, by, {"tag": tag, **fields})
 
 

@@ -236,7 +236,7 @@ def _follow(animal: Animal, history: Sequence[Event]) -> None:
             animal.status = Animal.Status.DEAD if event.kind == Event.Kind.DEATH else Animal.Status.DEPARTED
             animal.left_on = animal.left_on or event.date
         elif event.kind == Event.Kind.MOVE:
-            animal.group_id = event.group_id if event.pk else event.group and event.group.pk
+            animal.group_id = event.group.pk if event.pk is None and event.group else event.group_id
 
 
 def _identity(event: Event) -> object:

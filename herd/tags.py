@@ -12,7 +12,7 @@ _ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?E\+[0-9]+", re.IGNORECASE)
 
 def clean_tag(typed: str) -> str:
     """However it was spaced, and however a file system composed its accents."""
-    tag = unicodedata.normalize("NFC", " ".join(typed.split()))
+    tag = _tidy(typed)
     if not tag:
         raise Refused("Give the animal a tag.")
     if len(tag) > limits.TAG_LENGTH:
@@ -26,7 +26,7 @@ def clean_tag(typed: str) -> str:
 
 def clean_eid(typed: str) -> str:
     """The 15 digits of an electronic id, from the ways that readers and scale heads write it."""
-    text = clean_tag(typed).upper().removeprefix('="').removesuffix('"')
+    text = clean_tag(typed).upper()
     joined = re.sub(r"[ _.-]", "", text)
     if dotted := re.fullmatch(r"([0-9A-F]{3})\.([0-9A-F]{10})", text):
         country, number = (int(part, 16) for part in dotted.groups())
@@ -43,8 +43,13 @@ def clean_eid(typed: str) -> str:
 
 def spellings(typed: str) -> set[str]:
     """The stored values, in capitals, that a typed tag of any kind may stand for."""
-    found = {unicodedata.normalize("NFC", " ".join(typed.replace("\0", "").split())).upper()}
+    found = {_tidy(typed.replace("\0", "")).upper()}
     try:
         return found | {clean_eid(typed)}
     except Refused:
         return found
+
+
+def _tidy(typed: str) -> str:
+    unquoted = re.sub(r'^\s*="([^"]*)"\s*$', r"\1", typed)  # how other programs keep Excel's hands off an id
+    return unicodedata.normalize("NFC", " ".join(unquoted.split()))

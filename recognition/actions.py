@@ -162,14 +162,15 @@ def _restore_sightings(action: Action, by: User | None) -> None:
             raise Conflict(CHANGED_SINCE.format("the animal has been merged, deleted or moved"))
         parts = decisions.with_parts([sighting])
         losses += decisions.confirmed_among(parts)
-        for part in parts if animal else ():
-            decisions.clear_the_photo_for(part, animal)
+        if animal:
+            for part in parts:
+                decisions.clear_the_photo_for(part, animal)
+                gains.add((part.trait, animal))
         for name in ("is_held", "filed_under_id", "sampled_as_id"):
             setattr(sighting, name, before[name])
         recognizer = recognizers.lock(action.herd_id, sighting.trait)
         state = {name: before[name] for name in ("reason", "group", "status")}
         decisions.record(recognizer, sighting, Decision.Kind.UNDONE, animal, by, **state)
-        gains |= {(part.trait, animal) for part in parts if animal}
         if sighting.sampled_as_id:
             spot_checks.weigh(recognizer)
     decisions.follow_up(action.herd_id, losses)

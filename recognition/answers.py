@@ -47,7 +47,7 @@ def answer(
 
 
 def register(recorder: actions.Recorder, sightings: Sequence[Sighting], tag: str, name: str, overrule: bool) -> Animal:
-    animal = animals.register(recorder.action.herd, tag, recorder.action.by, name=name)
+    animal = animals.register(recorder.action.herd, tag, by=recorder.action.by, name=name)
     recorder.created(animal)
     recorder.concerns(animal)
     decisions.confirm(sightings, animal, recorder.action.by, overrule, Decision.Kind.REGISTERED)

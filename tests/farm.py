@@ -62,7 +62,9 @@ def marking(animal, shot):
     top = rng.integers(110)
     pixels[top : top + 18] = rng.uniform(0, 255)  # a rail
     exif = Image.Exif()
-    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = f"2026:03:{1 + shot // 2:02} {8 + shot % 2}:00:00"
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = (
+        f"2026:03:{1 + shot // 2:02} {8 + shot % 2:02}:00:00"
+    )
     return encoded(Image.fromarray(pixels.clip(0, 255).astype(np.uint8)), exif=exif, quality=90)
 
 

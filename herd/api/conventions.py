@@ -1,9 +1,11 @@
 """Paging, input and errors, alike for every endpoint."""
 
+from datetime import datetime
 from typing import Any
 
 from django import forms
-from django_filters import NumberFilter
+from django.db.models import QuerySet
+from django_filters import IsoDateTimeFilter, NumberFilter
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
@@ -27,6 +29,12 @@ class IdFilter(NumberFilter):
     """Unlike a choice of records, it doesn't reveal whether another herd has that id."""
 
     field_class = forms.IntegerField
+
+
+class MomentFilter(IsoDateTimeFilter):
+    def filter(self, records: QuerySet, moment: datetime | None) -> QuerySet:
+        """In UTC, since PostgreSQL takes fewer offsets than ISO allows."""
+        return super().filter(records, moment and serializers.DateTimeField().run_validation(moment))
 
 
 class WhateverIsAccepted(BaseContentNegotiation):

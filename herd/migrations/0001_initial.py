@@ -219,7 +219,7 @@ class Migration(migrations.Migration):
                         blank=True,
                         help_text="For ICAR, such as uk.cph.",
                         max_length=50,
-                        validators=[django.core.validators.RegexValidator("\\A[\\w.-]*\\Z")],
+                        validators=[django.core.validators.RegexValidator("\\A[\\w.-]+\\Z")],
                     ),
                 ),
                 (

@@ -1,7 +1,7 @@
 """Animals and their records. Dates are on the farm's calendar, so no time zone can shift them."""
 
 import uuid
-from typing import TypeVar
+from typing import ClassVar, Self, TypeVar
 
 from django.db import models
 from django.db.models import Q
@@ -66,8 +66,8 @@ class Animal(models.Model):
     changed_at = models.DateTimeField(auto_now=True)
     deleted_at = models.DateTimeField(null=True, help_text="Also set by a merge.")
 
-    objects: Undeleted["Animal"] = Undeleted()
-    with_deleted: models.Manager["Animal"] = models.Manager()
+    objects: ClassVar[Undeleted[Self]] = Undeleted()
+    with_deleted = models.Manager()
 
     class Meta:
         ordering = ["tag", "id"]
@@ -142,8 +142,8 @@ class Event(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     deleted_at = models.DateTimeField(null=True)
 
-    objects: Undeleted["Event"] = Undeleted()
-    with_deleted: models.Manager["Event"] = models.Manager()
+    objects: ClassVar[Undeleted[Self]] = Undeleted()
+    with_deleted = models.Manager()
 
     class Meta:
         ordering = ["date", "id"]

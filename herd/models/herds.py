@@ -62,7 +62,7 @@ class Herd(models.Model):
     retrains_at_night = models.BooleanField("Retrain at night when it is due", default=True)
     registers_automatically = models.BooleanField("Register new animals without asking", default=False)
     holding_scheme = models.CharField(
-        max_length=50, blank=True, validators=[RegexValidator(r"\A[\w.-]*\Z")], help_text="For ICAR, such as uk.cph."
+        max_length=50, blank=True, validators=[RegexValidator(r"\A[\w.-]+\Z")], help_text="For ICAR, such as uk.cph."
     )
     holding_id = models.CharField("Holding number", max_length=50, blank=True, help_text="For ICAR.")
     is_drawn = models.BooleanField(default=False, help_text="Holds the demo's drawn animals.")

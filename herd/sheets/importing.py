@@ -116,7 +116,7 @@ class _Importer:
         if name in ("weight", "weight_lb"):
             return cells.read_weight(cell, name == "weight_lb")
         readers = {"sex": cells.read_sex, "status": cells.read_status, "eid": tags.clean_eid}
-        return readers.get(name, tags.clean_tag if name in Tag.FIELDS else str)(cell)  # type: ignore[operator]
+        return readers.get(name, tags.clean_tag if name in Tag.FIELDS else str)(cell)
 
     def _find(self, read: dict[str, Any]) -> Animal | None:
         """By permanent id, or else by its tags. A known electronic id with an unknown tag is an animal tagged anew."""

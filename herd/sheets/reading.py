@@ -96,7 +96,7 @@ def _shown(value: object, number_format: str) -> str:
         return str(int(value)).zfill(len(number_format) if re.fullmatch("0+", number_format) else 0)
     if isinstance(value, int | float):  # Excel keeps 15 digits
         return f"{value:.2E}" if abs(value) >= 1e15 else f"{value:.4f}"
-    return "" if value is None else re.sub(r'^="([^"]*)"$', r"\1", str(value).strip())
+    return "" if value is None else str(value).strip()
 
 
 def _header(rows: Iterable[tuple[int, list[str]]]) -> tuple[int, list[str], dict[str, int]]:

@@ -21,7 +21,7 @@ def demo(runtime: Runtime) -> None:
     herd = _demo_herd()
     members = range(1, len(NAMES) + 1)
     for number, name in zip(members, NAMES, strict=True):
-        animals.register(herd, f"{number:03}", f"{name} (drawn)")
+        animals.register(herd, f"{number:03}", name=f"{name} (drawn)")
 
     def photo(path: str, animal: int, shot: int, days_ago: int, blur: float = 0.6) -> NamedFile:
         taken_at = timezone.localtime(timezone=herd.zone) - timedelta(days=days_ago, minutes=animal * 3 + shot)

@@ -58,7 +58,7 @@ def _records(herd: Herd, keys: list[tuple[str, str]], request: Request) -> dict[
         Change.Kind.EVENT: (events.in_full().filter(animal__herd=herd), events.EventSerializer),
         Change.Kind.SIGHTING: (results.with_decisions(herd.sightings.all()), SightingHistorySerializer),
     }
-    found = {}
+    found: dict[tuple[str, str], Any] = {}
     for kind, (records, serializer) in sources.items():
         wanted = records.filter(pk__in=[pk for its_kind, pk in keys if its_kind == kind])
         found |= {

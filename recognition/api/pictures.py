@@ -34,7 +34,7 @@ class MediaViewSet(ScopedViewSet):
         """The upright photo, at most 3,000 pixels long."""
         return _send(files.large(self.get_object()))
 
-    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+    @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
     @action(detail=True)
     def original(self, request: Request, pk: str) -> FileResponse:
         """The file exactly as it was uploaded."""

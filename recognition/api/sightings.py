@@ -12,7 +12,7 @@ from rest_framework.response import Response
 
 from herd import access, limits
 from herd.api.access import InHerdSerializer, ScopedKeyField, ScopedViewSet, caller, herd_to_change
-from herd.api.conventions import IdFilter, validated
+from herd.api.conventions import IdFilter, MomentFilter, validated
 from herd.models import BatchItem, Role, Trait
 from recognition import answers, comparing, results, review
 from recognition.api.actions import ActionSerializer, acted
@@ -29,8 +29,8 @@ class SightingFilter(filters.FilterSet):
     trait = filters.ChoiceFilter(choices=Trait.choices)
     status = filters.MultipleChoiceFilter(choices=Status.choices, distinct=False)
     for_review = filters.BooleanFilter(method="waiting", help_text="Unsure, new, or a match drawn for a check.")
-    seen_after = filters.IsoDateTimeFilter("seen_at", "gte")
-    seen_before = filters.IsoDateTimeFilter("seen_at", "lt")
+    seen_after = MomentFilter("seen_at", "gte")
+    seen_before = MomentFilter("seen_at", "lt")
 
     def waiting(self, queryset: QuerySet[Sighting], _name: str, wanted: bool) -> QuerySet[Sighting]:
         return queryset.filter(FOR_REVIEW if wanted else ~FOR_REVIEW)
@@ -83,7 +83,7 @@ class DecisionFilter(filters.FilterSet):
     sighting = filters.UUIDFilter()
     animal = filters.UUIDFilter()
     kind = filters.MultipleChoiceFilter(choices=Decision.Kind.choices, distinct=False)
-    after = filters.IsoDateTimeFilter("created_at", "gte")
+    after = MomentFilter("created_at", "gte")
 
 
 class DecideSerializer(serializers.Serializer):
@@ -139,7 +139,7 @@ class DecisionViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ScopedVi
         access.require(user, sighting.herd, Role.ANNOTATOR)
         sightings = list(review.proposal_of(sighting)) if given["whole_group"] else [sighting]
         said = {"confirm": ["animal"], "register": ["tag", "name"], "discard": []}[given["action"]]
-        options = {name: given.get(name) for name in [*said, "overrule", "last_decision"]}
+        options: dict[str, Any] = {name: given.get(name) for name in [*said, "overrule", "last_decision"]}
         made = answers.answer(sightings, user, **options)
         decision = self.get_queryset().filter(pk__in=made.decisions, sighting=sighting.part_of_id or sighting.pk).last()
         return Response(AnsweredSerializer(decision, context={"action": made}).data, status.HTTP_201_CREATED)

@@ -59,7 +59,8 @@ def split(animals: Sequence[Sequence[Photo]], newcomers: set[int], verifies: boo
     examined = min(len(animals), SHORTLIST)
     # Strangers must be strangers to both models, and newcomers are what a retraining is there to learn.
     order = sorted(range(len(animals)), key=lambda i: (any(photo.is_seen for photo in animals[i]), i in newcomers))
-    left_out_count = max(2, round(LEFT_OUT_SHARE * examined))
+    spare = sum(not any(photo.is_seen for photo in animals[i]) for i in order if i not in newcomers)
+    left_out_count = max(2, min(round(LEFT_OUT_SHARE * examined), spare + len(newcomers) // 2))
     left_out, rest = order[:left_out_count], order[left_out_count:]
     most_probes = max(1, (MOST_VERIFIED_PROBES if verifies else MOST_PROBES) // examined)
     withheld = {photo.id for index in left_out for photo in animals[index]}

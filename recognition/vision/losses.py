@@ -30,7 +30,9 @@ class DualLoss(nn.Module):
 
     def __init__(self, classes: int, width: int) -> None:
         super().__init__()
-        self.arcface = losses.SubCenterArcFaceLoss(classes, width, margin=28.6, scale=64, sub_centers=3)
+        self.arcface = losses.SubCenterArcFaceLoss(
+            num_classes=classes, embedding_size=width, margin=28.6, scale=64, sub_centers=3
+        )
         self.centers = nn.Parameter(torch.randn(classes, width))
 
     def forward(self, embeddings: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:

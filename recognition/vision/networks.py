@@ -77,7 +77,7 @@ def _backbone(spec: EncoderSpec, pretrained_folder: Path | None) -> Any:
         raise WeightsUnavailable(f"timm has no network called {spec.backbone}.")
     options: dict[str, Any] = {"num_classes": 0}
     try:
-        published = timm.models.get_pretrained_cfg(spec.backbone, allow_unregistered=False)
+        published: Any = timm.models.get_pretrained_cfg(spec.backbone, allow_unregistered=False)
     except RuntimeError as error:
         raise WeightsUnavailable(f"timm has no weights called {spec.backbone}.") from error
     if published.fixed_input_size:

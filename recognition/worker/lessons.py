@@ -4,6 +4,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+import psutil
+import torch
 from django.utils import timezone
 from safetensors.torch import save
 
@@ -22,13 +24,20 @@ class Cancelled(Exception):
 class Lesson:
     def __init__(self, training: Training) -> None:
         self._training, self._reported_at = training, 0.0
+        self._cores, self._process = torch.get_num_threads(), psutil.Process()
 
     def _report_progress(self, share: float, at_once: bool = False, **fields: Any) -> None:
         if at_once or time.monotonic() - self._reported_at > REPORT_SECONDS:
             self._reported_at = time.monotonic()
+            self._make_room()
             running = Training.objects.filter(pk=self._training.pk, state=Training.State.RUNNING)
             if not running.update(progress=share, changed_at=timezone.now(), **fields):
                 raise Cancelled
+
+    def _make_room(self) -> None:
+        """Threads that must share a core wait for each other at every layer, which slows both programs fivefold."""
+        others = (psutil.cpu_percent() * (psutil.cpu_count() or 1) - self._process.cpu_percent()) / 100
+        torch.set_num_threads(max(1, min(self._cores, round((psutil.cpu_count() or 1) - others))))
 
     def _locked(self) -> Training:
         """Until the transaction ends, it can no longer be cancelled."""

@@ -93,7 +93,7 @@ def _doubt_matches_of(rolled_back: ModelVersion) -> None:
 def _prune(live: Recognizer) -> None:
     """Vectors can be made again, so only two encoders keep theirs."""
     others = retrainings.encoders().filter(herd=live.herd, trait=live.trait)
-    others = others.exclude(pk__in=[live.encoder_id, live.previous_encoder_id])
+    others = others.exclude(pk=live.encoder_id).exclude(pk=live.previous_encoder_id or 0)
     Embedding.objects.filter(encoder__in=others.values("pk")).delete()
     for version in others.filter(is_shipped=False, is_pruned=False)[retrainings.KEPT_ENCODERS - 2 :]:
         ModelVersion.objects.filter(pk=version.pk).update(is_pruned=True)

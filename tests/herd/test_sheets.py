@@ -133,7 +133,8 @@ def test_an_export_holds_no_formula_and_imports_again_unchanged(herd, tag, notes
         animals.register(herd, tag.strip() or "x", notes=notes, name=notes, sire_tag=tag.strip())
         content, before = exported(herd, format), records(herd)
         result = import_animals(herd, content)
-        assert (result.added, result.changed, result.problems, records(herd)) == (0, 0, [], before)
+        assert records(herd) == before
+        assert (result.added, result.changed, result.problems) == (0, 0, [])
         transaction.set_rollback(True)
     if format == "csv":
         written = [cell for row in csv.reader(io.StringIO(content.decode("utf-8-sig"))) for cell in row]

@@ -48,13 +48,13 @@ def test_a_calfs_old_photos_lower_confidence_and_call_for_fresh_ones(farm, monke
     farm.enroll_markings(range(1, 8))
     calf = farm.herd.animals.get(tag="1")
     (seen,) = farm.identify(marking(1, 9), traits=["face"])
-    lives.correct_batch(farm.herd.batches.first(), first_taken_at=farm.herd.start_of(date(2026, 7, 1)))
+    lives.correct_batch(farm.herd.batches.get(purpose="identify"), first_taken_at=farm.herd.start_of(date(2026, 7, 1)))
     farm.work()
     as_adult = dict(fresh(seen).candidates)[str(calf.pk)]
     assert not galleries.outdated(farm.herd)
 
     animals.update(calf, birth_date=date(2026, 1, 1))
-    lives.correct_batch(farm.herd.batches.first(), first_taken_at=seen.seen_at)
+    lives.correct_batch(farm.herd.batches.get(purpose="identify"), first_taken_at=seen.seen_at)
     farm.work()
     assert dict(fresh(seen).candidates).get(str(calf.pk), 0) < as_adult / 2
     assert seen.status == "unsure"
