@@ -10,7 +10,7 @@ from django.db.models import Max, Model, QuerySet
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from herd import access, animals, limits
+from herd import access, animals, ledger, limits
 from herd.errors import Conflict
 from herd.herds import lock_herd
 from herd.models import Animal, Herd, Role, Trait, User
@@ -118,8 +118,9 @@ def undo(action: Action, by: User | None) -> Action:
     except IntegrityError as error:
         raise Conflict("It can't be undone while another animal has one of its tags. Change that one first.") from error
     _restore_sightings(action, by)
-    for animal in concerned.filter(deleted_at__isnull=False):  # this action had registered it
-        if animal.sightings.filter(status=Status.CONFIRMED).exists() or animal.events.exists():
+    for animal in concerned.filter(pk__in=_created(action)):
+        has_record = any(getattr(animal, name) for name in ledger.FIELDS if name not in ("tag", "name"))
+        if has_record or animal.sightings.filter(status=Status.CONFIRMED).exists() or animal.events.exists():
             raise Conflict(CHANGED_SINCE.format(f"more has been recorded for {animal}"))
         for sighting in animal.sightings.filter(part_of=None):
             decisions.doubt(sighting, "The animal that it matched is no longer registered.")
@@ -129,6 +130,14 @@ def undo(action: Action, by: User | None) -> Action:
     action.undone_at, action.undone_by = timezone.now(), by
     action.save()
     return action
+
+
+def _created(action: Action) -> list[str]:
+    return [
+        pk
+        for label, pk, name, before, _ in action.journal
+        if (label, name) == (Animal._meta.label, "deleted_at") and before
+    ]
 
 
 def _restore_records(action: Action) -> None:

@@ -142,7 +142,11 @@ def _merge_records(recorder: Recorder, source: Animal, target: Animal) -> None:
         recorder.change(tag, animal_id=target.pk, until=tag.until or (None if stays_on else today))
     effects.append(f"The tag {source} stays on record as a former tag of {target}.")
     for field in [*_FILLED_IN, "eid", "official_id"]:
-        theirs, ours, word = getattr(source, field), getattr(target, field), field.replace("_", " ")
+        theirs, ours, word = (
+            getattr(source, field),
+            getattr(target, field),
+            str(Animal._meta.get_field(field).verbose_name).lower(),
+        )
         if theirs and not ours:
             recorder.change(target, **{field: theirs})
             effects.append(f"{target} gets the {word} {theirs}.")

@@ -33,10 +33,10 @@ def rebuild(recognizer: Recognizer, animal: Animal) -> None:
     if is_provisional := animal.is_automatic and not candidates.exists():
         candidates = own_crops.filter(sighting__status=Status.MATCH, sighting__is_held=True)
     latest = candidates.order_by("-sighting__seen_at", "-pk").values("pk")[:RECENT_CROPS]
-    if recognizer.previous_encoder_id:  # a switch embeds only the references and what waits
-        unseen = Crop.objects.filter(pk__in=latest).exclude(embeddings__encoder=recognizer.encoder_id)
-        if unseen.update(is_embedding_due=True):
-            queue.wake(recognizer.herd_id)
+    # A switch of encoder, or a move from another herd, leaves crops without a vector.
+    unseen = Crop.objects.filter(pk__in=latest).exclude(embeddings__encoder=recognizer.encoder_id)
+    if unseen.update(is_embedding_due=True):
+        queue.wake(recognizer.herd_id)
 
     embedded = Embedding.objects.filter(encoder=recognizer.encoder_id, crop__in=latest)
     rows = embedded.values_list("crop", packed("vector"), "crop__sharpness", "crop__flaw", "crop__sighting__seen_at")

@@ -11,7 +11,7 @@ from recognition import spot_checks
 from recognition.models import FOR_REVIEW, Crop, Gallery, Sighting, Status
 from recognition.vision import matching
 
-LIKELY = 0.7
+LIKELY = 0.9
 PLAIN_DOUBTS = [matching.NOT_CLEAR, matching.ONE_VISIT, matching.OUTDATED, spot_checks.PAUSED]
 
 

@@ -137,6 +137,8 @@ class _Importer:
         events = [Event(kind=kind, date=read[name]) for name, kind in _EVENTS.items() if name in read]
         events.sort(key=lambda event: event.date)
         status, is_dated = read.get("status", Animal.Status.PRESENT), any(each.kind in Event.LEAVING for each in events)
+        if animal and animal.left_on and read.get("status") == Animal.Status.PRESENT and "arrival_date" not in read:
+            raise Refused(f"{animal} left on {animal.left_on}. If it is back, give its arrival date.")
         if status not in (Animal.Status.PRESENT, animal and animal.status) and not is_dated:
             kind = Event.Kind.DEATH if status == Animal.Status.DEAD else Event.Kind.DEPARTURE
             events.append(Event(kind=kind, date=today, text="The spreadsheet gave no date."))
@@ -164,5 +166,5 @@ def _is_another_generation(wearer: Animal, read: dict[str, Any]) -> bool:
         read.get(name) and getattr(wearer, name) not in (None, "", read[name]) for name in ("eid", "birth_date")
     )
     if wearer.left_on:
-        return differs or bool(born and born > wearer.left_on)
+        return left != wearer.left_on and (differs or bool(born and born > wearer.left_on))
     return bool(left and differs and (wearer.birth_date or date.min) > (born or left))

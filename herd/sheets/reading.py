@@ -6,7 +6,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import islice
 from typing import Any
@@ -17,6 +17,7 @@ import openpyxl
 from herd import limits
 from herd.errors import Refused
 from herd.sheets import columns
+from herd.sheets.writing import MOST_XLSX_ROWS
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50  # rows
@@ -76,7 +77,8 @@ def _from_xlsx(content: bytes) -> Table:
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
             best = max(sheets, key=lambda sheet: len(_header(islice(_sheet_rows(sheet), HEADER_WITHIN))[2]))
-            return _table(_sheet_rows(best), [sheet.title for sheet in sheets if sheet is not best])
+            table = _table(_sheet_rows(best), [sheet.title for sheet in sheets if sheet is not best])
+            return replace(table, headings=[*table.headings, *[""] * limits.SHEET_COLUMNS])  # no cell can have slipped
     except Refused:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
@@ -85,7 +87,7 @@ def _from_xlsx(content: bytes) -> Table:
 
 def _sheet_rows(sheet: Any) -> Rows:
     sheet.reset_dimensions()  # some programs state them wrongly
-    for number, cells in enumerate(sheet.iter_rows(), 1):
+    for number, cells in enumerate(islice(sheet.iter_rows(), MOST_XLSX_ROWS), 1):
         yield number, [_shown(cell.value, cell.number_format or "") for cell in cells[: limits.SHEET_COLUMNS + 1]]
 
 

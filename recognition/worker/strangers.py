@@ -36,7 +36,9 @@ def companions(matcher: Matcher, sighting: Sighting, probe: Probe) -> set[UUID]:
     embeddings, groups, stored = zip(*rows, strict=True)
     similarity = matcher.whiten(unpack(stored)) @ matcher.whiten(probe.vector)
     if not matcher.verifies:
-        return {groups[index] for index in np.flatnonzero(similarity >= matcher.scoring.same_stranger_at)}
+        # On average, or one ambiguous photo would join two look-alikes.
+        averages = {group: similarity[[each == group for each in groups]].mean() for group in set(groups)}
+        return {group for group, average in averages.items() if average >= matcher.scoring.same_stranger_at}
     found: set[UUID] = set()
     tries = 0
     for index in np.argsort(-similarity):

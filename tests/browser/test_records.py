@@ -31,7 +31,7 @@ def test_review_by_keys_with_undo_comparison_and_a_screen_of_likely_matches(site
     enroll(site, tmp_path / "herd", 1, 2)
     site.identify(write_photos(tmp_path / "visit", {"a.jpg": (8, 0), "b.jpg": (8, 1), "c.jpg": (8, 2)}), *CROPPED)
     page.goto("/herds/1/review/")
-    page.get_by_label("Photo 3").uncheck()
+    page.get_by_role("checkbox", name="Photo 3").uncheck()
     page.keyboard.press("n")
     page.keyboard.type("800\n")
     expect(page.get_by_text("Registered 800 with 2 photos.")).to_be_visible()
@@ -42,7 +42,7 @@ def test_review_by_keys_with_undo_comparison_and_a_screen_of_likely_matches(site
     (line,) = site.identify(write_photos(tmp_path / "again", {"a.jpg": (1, 5)}), *CROPPED)
     page.goto(f"/herds/1/sightings/{line['sighting_id']}/")
     page.keyboard.press("c")
-    expect(page.get_by_text(re.compile(r"\d\d+ points agree"))).to_be_visible()
+    expect(page.get_by_text(re.compile(r"Agreeing points: \d\d+"))).to_be_visible()
     page.get_by_label("Zoom").fill("4")
     before = [pane.get_attribute("viewBox") for pane in page.locator("#compare svg").all()]
     page.locator("#compare svg").first.drag_to(page.locator("#compare svg").first, target_position={"x": 20, "y": 20})

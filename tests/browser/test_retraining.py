@@ -26,6 +26,8 @@ def test_a_killed_retraining_leaves_the_live_model_whole_and_begins_again(site, 
 
     page.reload()
     page.get_by_role("link", name="Retrain now").click()
+    page.get_by_text("Time and method").click()
+    page.get_by_label("Minutes").fill("1")
     page.get_by_role("button", name="Retrain now").click()
     expect(page.get_by_role("img", name="Loss over time")).to_be_attached(timeout=120_000)
     trainer = psutil.Process(site.pid("trainer"))

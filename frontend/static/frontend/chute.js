@@ -44,7 +44,7 @@ async function show() {
   for (const photo of waiting) (rows.get(photo.id) ?? makeRow(photo)).querySelector("small").textContent = photo.refusal ?? "Not sent yet";
   byId("outbox").hidden = waiting.length === 0;
   byId("sign-in").hidden = !isSignedOut;
-  if (waiting.length) say("warning", `${waiting.length} not sent yet. They are safe on this phone; open this page again to send them.`);
+  if (waiting.length) say("warning", `${waiting.length} not sent yet. They are safe on this phone, and go when this page can reach HerdID.`);
   else if (sent) say("success", `All sent (${sent}).`);
 }
 

@@ -51,7 +51,7 @@ async function open({ compare: animal, tag }) {
     pairs = found.pairs.map((pair) => [pair.slice(0, 2), pair.slice(2)]);
     await Promise.all([fill(0, found.crop, found.radius), fill(1, found.reference, found.radius)]);
     const chance = found.kind === "points" ? "Unrelated muzzles share about 5." : "Look-alikes share some too.";
-    status.textContent = `${pairs.length} ${found.kind} agree, each in one color on both sides. ${chance}`;
+    status.textContent = pairs.length ? `Agreeing ${found.kind}: ${pairs.length}, each in one color on both sides. ${chance}` : `No ${found.kind} agree.`;
     zoom.value = 1;
     look(0, [0.5, 0.5]);
   } catch (error) {
