@@ -27,7 +27,7 @@ def clean_tag(typed: str) -> str:
 def clean_eid(typed: str) -> str:
     """The 15 digits of an electronic id, from the ways that readers and scale heads write it."""
     text = clean_tag(typed).upper()
-    joined = re.sub(r"[ _.-]", "", text)
+    joined = re.sub(r"[ _.,-]", "", text)
     if dotted := re.fullmatch(r"([0-9A-F]{3})\.([0-9A-F]{10})", text):
         country, number = (int(part, 16) for part in dotted.groups())
     elif decimal := re.fullmatch(r"(?:[AR][0-9]{6,7}|0)?([0-9]{3})([0-9]{12})", joined):

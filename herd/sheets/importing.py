@@ -1,5 +1,6 @@
 """Brings a table's rows into the herd's records. An empty cell changes nothing."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import date
@@ -16,6 +17,7 @@ from herd.models import Animal, Event, Herd, Tag, User
 from herd.sheets import cells, columns, reading
 
 SHOWN_ANIMALS = 20
+_IDS = [*Tag.FIELDS, "dam_tag", "sire_tag"]
 _EVENTS = {"arrival_date": Event.Kind.ARRIVAL, "departure_date": Event.Kind.DEPARTURE, "death_date": Event.Kind.DEATH}
 
 
@@ -80,7 +82,7 @@ def import_animals(
 
 class _Importer:
     def __init__(self, herd: Herd, by: User | None, rows: list[dict[str, str]], is_day_first: dict[str, bool]) -> None:
-        mentioned = [row[name] for row in rows for name in (*Tag.FIELDS, "dam_tag", "sire_tag") if name in row]
+        mentioned = [_as_id(row[name]) for row in rows for name in _IDS if name in row]
         self.ledger = Ledger(herd, by, filter(None, (_permanent_id(row) for row in rows)), mentioned)
         self.given: dict[UUID, dict[str, tuple[Any, int]]] = defaultdict(dict)  # each field's value, and its row
         self._is_day_first = is_day_first
@@ -94,7 +96,7 @@ class _Importer:
         animal = self._find(read)
         if animal is None:
             fields.setdefault("tag", fields.get("official_id") or fields.get("eid"))
-            if fields["tag"] is None:
+            if not any(character.isalnum() for character in fields["tag"] or ""):
                 raise Refused("It has no tag or electronic id.")
             if padded := self._padded.get(fields["tag"]):
                 raise Refused(
@@ -115,6 +117,7 @@ class _Importer:
             return cells.read_date(cell, self._is_day_first[name], self.ledger.today)
         if name in ("weight", "weight_lb"):
             return cells.read_weight(cell, name == "weight_lb")
+        cell = _as_id(cell) if name in _IDS else cell
         readers = {"sex": cells.read_sex, "status": cells.read_status, "eid": tags.clean_eid}
         return readers.get(name, tags.clean_tag if name in Tag.FIELDS else str)(cell)
 
@@ -149,6 +152,10 @@ class _Importer:
             if animal is None or group.pk is None or group.pk != animal.group_id:
                 events.append(Event(kind=Event.Kind.MOVE, date=today, group=group))
         return events
+
+
+def _as_id(cell: str) -> str:
+    return re.sub(r"^([0-9]+)\.0$", r"\1", cell)  # from a program that took the ids for numbers
 
 
 def _permanent_id(row: dict[str, Any]) -> UUID | None:

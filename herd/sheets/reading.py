@@ -23,6 +23,8 @@ SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50  # rows
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 Rows = Iterator[tuple[int, list[str]]]  # by their number in the file
+_SUMMARY = re.compile(r"(?i)(grand |sub-?)?(totals?|sum|average|avg|mean|count)( head| animals)?:?[ 0-9]*")
+_UNIT = re.compile(r"(?i)|[(\[].*[)\]]|kgs?|lbs?")
 _NO_HEADER = "No header row was found. One of the first rows must name a column Tag, VID or EID."
 
 
@@ -116,6 +118,11 @@ def _table(rows: Rows, other_sheets: list[str]) -> Table:
     if any(headings[limits.SHEET_COLUMNS :]):
         raise Refused(f"The table has more than {limits.SHEET_COLUMNS} columns.")
     body = [(number, cells) for number, cells in filled if number > at and cells != headings]
+    body = [(number, cells) for number, cells in body if not _SUMMARY.fullmatch(next(filter(None, cells)))]
+    if body and all(_UNIT.fullmatch(cell) for cell in body[0][1]):  # a second header row
+        units = body.pop(0)[1]
+        if "weight" in positions and "lb" in "".join(units[positions["weight"] :][:1]).lower():
+            positions["weight_lb"] = positions.pop("weight")
     if len(body) > limits.SHEET_ROWS:
         raise Refused(f"The table has more than {limits.SHEET_ROWS:,} rows. Import it in parts.")
     return Table(headings, positions, body, other_sheets)
