@@ -24,6 +24,7 @@ MOST_REFERENCES = 2000
 ENOUGH_STRANGERS = 100  # photos
 MOST_CAUTION = 10
 LOOSE_PRIOR = 3
+VERIFIED_ERRORS = 2.5  # matching points leaves little to gain, so a small lead is most likely luck
 MOST_PROBES = 1200
 MOST_VERIFIED_PROBES = 150  # each costs dozens of keypoint comparisons
 
@@ -174,8 +175,9 @@ def _sureness(log_odds: Sequence[Floats]) -> Floats:
     return np.array([odds[-1] - np.logaddexp.reduce(np.append(odds[:-1], 0)) for odds in ranked])
 
 
-def is_better(gains: Floats, is_newcomer: Sequence[bool]) -> bool:
+def is_better(gains: Floats, is_newcomer: Sequence[bool], verifies: bool = False) -> bool:
     """By more than chance; or better on the newcomers, who may be too few to show overall, and no worse overall."""
     chance = gains.std() / np.sqrt(max(len(gains) - 1, 1))
     on_newcomers = gains[np.array(is_newcomer, bool)]
-    return bool(gains.mean() > chance or (on_newcomers.sum() > 0 and gains.mean() >= -chance))
+    needed = chance * (VERIFIED_ERRORS if verifies else 1)
+    return bool(gains.mean() > needed or (on_newcomers.sum() > 0 and gains.mean() >= -chance))

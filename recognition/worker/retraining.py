@@ -96,7 +96,7 @@ class EncoderLesson(Lesson):
         gains, report = new.marks(scoring) - old.marks(old_scoring), self._describe(new, scoring)
         report["before"] = encoder_metrics.outcomes(old, old_scoring)
         is_newcomer = [each.animal in self._newcomers for each in split.members for _ in each.probes]
-        if not examination.is_better(gains, is_newcomer):
+        if not examination.is_better(gains, is_newcomer, self._live.spec["keypoints"]):
             return self._conclude(None, scoring, report, float(gains.mean()))
 
         rehearsal = learner.network.weights()

@@ -8,8 +8,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 import frontend
-from herd import animals
+from herd import accounts, animals
+from herd.models import Herd
 from herdid.commands.drawing import muzzle_photo
+from recognition import spot_checks
 from recognition.models import Job
 from tests.farm import fresh
 
@@ -115,3 +117,30 @@ def test_vendored_scripts_match_their_manifest():
     folder = Path(frontend.__file__).parent / "static" / "frontend" / "vendor"
     listed = {entry["file"]: entry["sha256"] for entry in json.loads((folder / "manifest.json").read_text())}
     assert listed == {file.name: hashlib.sha256(file.read_bytes()).hexdigest() for file in folder.glob("*.js")}
+
+
+def test_a_spot_check_asks_about_the_match_and_a_pause_shows_at_home(pages, farm, monkeypatch):
+    monkeypatch.setattr(spot_checks, "GAP", (1, 1))
+    farm.enroll(1)
+    seen = farm.identify((1, 1), (1, 2), (1, 3))
+    assert "Is this really 1?" in text_of(pages, farm.herd, "review")
+    decide(pages, seen, tag="2")
+    assert "3 of the last 3 automatic matches" in text_of(pages, farm.herd, "home")
+
+
+def test_two_managers_who_edit_one_animal_keep_each_others_changes(pages, farm):
+    animal = animals.register(farm.herd, "1", breed="Angus")
+    animals.update(animal, breed="Jersey")  # after the other opened the form
+    form = {"tag": "1", "initial-tag": "1", "breed": "Angus", "initial-breed": "Angus", "name": "Daisy"}
+    pages.post(reverse("edit-animal", args=[farm.herd.pk, animal.pk]), form)
+    assert (fresh(animal).breed, animal.name) == ("Jersey", "Daisy")
+
+
+def test_an_animals_page_shows_the_past_and_follows_it_to_another_herd(pages, farm, member):
+    (animal,) = farm.enroll(1)
+    assert "No photo was named as 1 then" in text_of(pages, farm.herd, "animal", animal.pk, as_of="2026-03-03")
+    there = Herd.objects.create(name="Valley")
+    accounts.set_role(there, member("manager"), "manager")
+    assert "Valley" in text_of(pages, farm.herd, "transfer-animals", animal=animal.pk)
+    pages.post(reverse("transfer-animals", args=[farm.herd.pk]), {"animal": animal.pk, "to": there.pk})
+    assert "Moved from Hill Farm." in pages.get(reverse("animal", args=[farm.herd.pk, animal.pk]), follow=True).text

@@ -189,11 +189,9 @@ def test_what_cannot_be_trained_is_refused_with_the_reason(farm):
     assert "timm has no network called nosuchnet" in retrain(farm, backbone="nosuchnet").message
 
 
-@pytest.mark.parametrize(
-    "options", [{"recipe": "few-shot-svm", "backbone": "resnet18.a1_in1k"}, {"backbone": "resnet18.a1_in1k"}], ids=str
-)
-def test_other_recipes_are_served_and_take_new_animals(farm, any_candidate_wins, options):
-    version = retrain(farm, **options).version
+@pytest.mark.parametrize("recipe", ["default", "vit-dual-loss", "few-shot-softmax", "vgg-svm"])
+def test_each_kind_of_recipe_is_served_on_a_named_backbone_and_takes_new_animals(farm, any_candidate_wins, recipe):
+    version = retrain(farm, recipe=recipe, backbone="resnet18.a1_in1k").version
     assert live(farm).encoder == version
     farm.enroll_markings([20], shots=range(10))
     assert "20" in firsts([*identify(farm, [20], 10), *identify(farm, [20], 11), *identify(farm, [20], 12)])

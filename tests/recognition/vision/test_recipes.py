@@ -92,3 +92,8 @@ def test_a_split_never_tests_on_what_either_model_learns(herd):
 )
 def test_a_gain_within_chance_counts_only_on_newcomers(gains, newcomers, is_better):
     assert examination.is_better(np.array(gains), np.arange(len(gains)) < newcomers) == is_better
+
+
+def test_a_few_lucky_photos_do_not_replace_a_muzzle_model():
+    gains = np.array([1.0] * 3 + [0] * 43)
+    assert [examination.is_better(gains, [False] * 46, verifies) for verifies in (False, True)] == [True, False]
