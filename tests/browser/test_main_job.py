@@ -61,7 +61,7 @@ def test_from_the_first_visit_to_a_strangers_history(page, site, tmp_path):
 
 def test_an_interrupted_upload_is_retried_and_stores_each_file_once(page, site, tmp_path):
     page.goto("/herds/1/animals/new/")
-    page.get_by_label("Tag").fill("017")
+    page.get_by_label("Tag", exact=True).fill("017")
     page.get_by_role("button", name="Save").click()
     page.get_by_role("link", name="Add photos").click()
 
