@@ -137,7 +137,7 @@ def is_in_group_on(group: Group, day: date) -> Q:
     is_later = Q(date__gt=OuterRef("date")) | Q(date=OuterRef("date"), pk__gt=OuterRef("pk"))
     has_begun = Q(date__lte=day) | ~Exists(moves.filter(~is_later).exclude(pk=OuterRef("pk")))
     into_it = Event.objects.filter(has_begun, ~Exists(moves.filter(is_later, date__lte=day)), group=group)
-    return Q(Exists(into_it.filter(animal=OuterRef("pk"))))
+    return Q(pk__in=into_it.values("animal"))
 
 
 def search(animals: QuerySet[Animal], text: str) -> QuerySet[Animal]:
