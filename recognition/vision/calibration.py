@@ -54,7 +54,7 @@ def spans_days(days_of_each_animal: Sequence[Sequence[object]]) -> bool:
 def with_thresholds(scoring: Scoring, trials: Trials) -> Scoring:
     """Raised until at most 1% of the strangers are let in, and about 3% of the known photos are called new."""
     let_in_at = np.quantile([confidences(evidence, scoring).max() for evidence in trials.strangers], 0.99)
-    by_chance = 3 / len(trials.known)  # a few odd photos prove nothing
+    by_chance = 3 / len(trials.known) if len(trials.known) < 100 else 0  # among a few, three odd photos prove nothing
     as_strangers = [1 - confidences(evidence, scoring).sum() for evidence in trials.known]
     called_new_at = np.quantile(as_strangers, 1 - CALLED_NEW_SHARE - by_chance, method="lower")
     return replace(

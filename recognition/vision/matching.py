@@ -46,7 +46,7 @@ DEFAULT_SCORING = {
 }
 # Where the fit of a trained encoder starts.
 TRAINED_VERIFIED = Scoring((-3.5, 1.0, 8.0, 0.0, 0.0, 0.0), ages=False)
-TRAINED_ACROSS_DAYS = Scoring((-5.0, 0.1, 0.0, 17.5, 0.0, 1.0), new_at=0.85)
+TRAINED_ACROSS_DAYS = Scoring((-5.0, 0.1, 0.0, 17.5, 0.0, 1.0), new_at=0.75)
 # From one visit all photos are more alike, strangers' too.
 TRAINED_ON_ONE_VISIT = Scoring((-8.0, 0.1, 0.0, 17.5, 0.0, 1.0), match_at=0.99)
 
@@ -128,8 +128,10 @@ def outcome(evidence: Evidence, chances: Floats, scoring: Scoring, is_untested_g
     if chances[best] >= match_at and (evidence.points is None or evidence.points[best] >= MATCH_POINTS):
         return "match", ""
     has_hint = evidence.points is not None and evidence.points.max() > CHANCE_POINTS
-    # Old references make a match less sure. They don't make a stranger more likely.
-    if 1 - confidences(replace(evidence, growth=None), scoring).sum() >= scoring.new_at and not has_hint:
+    # Old references make a match less sure, but no stranger more likely. Unlearned animals pass for strangers.
+    unlearned = 0 if evidence.is_untrained is None else evidence.is_untrained.mean()
+    new_at = 1 - (1 - scoring.new_at) / (1 + NEWCOMER_CAUTION * unlearned)
+    if 1 - confidences(replace(evidence, growth=None), scoring).sum() >= new_at and not has_hint:
         return "new", ""
     return "unsure", OUTDATED if evidence.growth is not None and evidence.growth[best] > OUTDATED_GROWTH else NOT_CLEAR
 

@@ -14,7 +14,7 @@ from pgvector import HalfVector
 from pgvector.django import CosineDistance
 
 from herd.animals import is_absent_on
-from herd.models import Animal
+from herd.models import Animal, Event
 from recognition import galleries
 from recognition.models import Embedding, Gallery, ModelVersion, Recognizer, Sighting, StoredWhitening
 from recognition.vectors import packed, unpack
@@ -50,7 +50,7 @@ class Matcher:
         self.verifies: bool = recognizer.encoder.spec["keypoints"]
         fitted = recognizer.calibration.scoring if recognizer.calibration else recognizer.encoder.scoring
         self.scoring = matching.Scoring(**fitted) if fitted else matching.DEFAULT_SCORING[recognizer.trait]
-        self._is_absent: dict[tuple[date, UUID], bool] = {}
+        self._has_moved: dict[UUID, bool] = {}
         self._galleries = Gallery.objects.filter(encoder=recognizer.encoder_id)
 
     def probe(self, sighting: Sighting) -> Probe:
@@ -72,7 +72,7 @@ class Matcher:
         """The animal `claimed` is weighed whatever its rank, and even if it is gone. `without` is left out."""
         day = self.recognizer.herd.day_of(sighting.seen_at)
         rows, evidence = self._gather(probe, day, claimed, without)
-        absent = self._absent([row.animal for row in rows], day) - {claimed}
+        absent = self._absent(rows, day) - {claimed}
         verdict = self._weigh(rows, evidence, day)
         if absent:  # a weak likeness to an animal that is gone would only distract
             best, chance = verdict.candidates[0]
@@ -143,11 +143,16 @@ class Matcher:
         )
         return Verdict(outcome, reason, candidates, outcome == "match" or is_verified, ratios, all_chances)
 
-    def _absent(self, animals: list[UUID], day: date) -> set[UUID]:
-        if unknown := [animal for animal in animals if (day, animal) not in self._is_absent]:
-            absent = set(Animal.objects.filter(is_absent_on(day), pk__in=unknown).values_list("pk", flat=True))
-            self._is_absent |= {(day, animal): animal in absent for animal in unknown}
-        return {animal for animal in animals if self._is_absent[day, animal]}
+    def _absent(self, rows: list[Any], day: date) -> set[UUID]:
+        """Most animals have never come or gone, and need no query of their own."""
+        if unasked := [row.animal for row in rows if row.animal not in self._has_moved]:
+            events = Event.objects.filter(animal__in=unasked, kind__in=[Event.Kind.ARRIVAL, *Event.LEAVING])
+            moved = set(events.values_list("animal", flat=True))
+            self._has_moved |= {animal: animal in moved for animal in unasked}
+        doubtful = [row.animal for row in rows if self._has_moved[row.animal] or (row.animal__birth_date or day) > day]
+        if not doubtful:
+            return set()
+        return set(Animal.objects.filter(is_absent_on(day), pk__in=doubtful).values_list("pk", flat=True))
 
     def _similarities(self, shortlist: list[Any], vector: Floats) -> dict[int, float]:
         """By gallery id."""
