@@ -145,7 +145,7 @@ def _merge_records(recorder: Recorder, source: Animal, target: Animal) -> None:
         theirs, ours, word = (
             getattr(source, field),
             getattr(target, field),
-            str(Animal._meta.get_field(field).verbose_name).lower(),
+            field.replace("eid", "electronic id").replace("_", " "),
         )
         if theirs and not ours:
             recorder.change(target, **{field: theirs})
