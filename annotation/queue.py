@@ -6,7 +6,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation.models import Claim
@@ -55,7 +55,10 @@ def traits_needing_boxes(herd: Herd, batch: Batch | None = None) -> list[str]:
 
 def unfinished(herd: Herd, trait: str, batch: Batch | None = None) -> QuerySet[Labeling]:
     labelings = herd.labelings.filter(trait=trait, finished_at=None)
-    return labelings.filter(media__in=batch.items.values("media")) if batch else labelings
+    if batch is None:
+        return labelings
+    own = batch.items.values("media")
+    return labelings.filter(Q(media__in=own) | Q(media__frame_of__in=own))
 
 
 @transaction.atomic

@@ -5,9 +5,9 @@ from django import forms
 from django.contrib.auth import password_validation
 from django.contrib.auth.forms import AuthenticationForm, UserCreationForm, UsernameField
 
-from herd.models import Herd, Role, Trait, User
+from herd.models import Camera, Herd, Role, Trait, User
 from recognition.vision import recipes
-from recognition.vision.specs import DEFAULT_MINUTES, YOLO_REPOSITORIES
+from recognition.vision.specs import DEFAULT_MINUTES, OUTLINING, YOLO_REPOSITORIES
 
 TIME_ZONES = sorted(available_timezones())
 
@@ -40,7 +40,7 @@ class HerdForm(forms.ModelForm):
         choices=Trait.choices,
         widget=forms.CheckboxSelectMultiple,
         label="Recognize by",
-        help_text="Muzzles are found in any photo. For faces and coats, you first box about ten photos.",
+        help_text="Muzzles and ears are found by HerdID. For faces and coats, you first box about ten photos.",
     )
 
     class Meta:
@@ -115,6 +115,29 @@ class LikelyForm(forms.Form):
     kept = IdsField(required=False)
 
 
+class PassageForm(forms.Form):
+    sighting = IdsField(error_messages={"required": "Tick a passage."})
+    at = forms.FloatField(required=False)
+
+
+class CameraForm(forms.ModelForm):
+    EDGES = ["left", "top", "right", "bottom"]
+
+    class Meta:
+        model = Camera
+        fields = ["name", "tracker", "blanks_background"]
+
+    def __init__(self, data: Any, camera: Camera) -> None:
+        super().__init__(data, initial=forms.model_to_dict(camera))
+        for edge, share in zip(self.EDGES, camera.region, strict=True):
+            self.fields[edge] = forms.FloatField(label=f"{edge.title()} %", initial=f"{100 * share:.4g}")
+        self.order_fields(["name", *self.EDGES])
+
+    def clean(self) -> dict[str, Any]:
+        region = [self.cleaned_data.pop(edge, 0) / 100 for edge in self.EDGES]
+        return self.cleaned_data | {"region": region}
+
+
 class AcceptForm(forms.Form):
     shown = IdsField()
     kept = IdsField(required=False)
@@ -134,17 +157,22 @@ class TrainForm(forms.Form):
 
     def __init__(self, *args: Any, offers_coco: bool) -> None:
         super().__init__(*args)
-        choices = [("quick", "Quick"), *((name, name.replace("yolo", "YOLO")) for name in YOLO_REPOSITORIES)]
+        choices = [
+            ("quick", "Quick"),
+            *((name, name.replace("yolo", "YOLO").replace(OUTLINING, ", with outlines")) for name in YOLO_REPOSITORIES),
+        ]
         choices += [("coco", "COCO's whole animals, with no teaching")] * offers_coco
         cast(forms.ChoiceField, self.fields["recipe"]).choices = choices
 
 
 class RetrainForm(forms.Form):
     minutes = forms.FloatField(initial=DEFAULT_MINUTES, help_text="It stops sooner when more would not help.")
-    recipe = forms.ChoiceField(
-        choices=[(name, name) for name in recipes.NAMES], help_text="The others are published methods, for comparison."
-    )
+    recipe = forms.ChoiceField(help_text="The others are published methods, for comparison.")
     backbone = forms.CharField(required=False, help_text="Optional: a timm network, such as resnet34.tv_in1k.")
+
+    def __init__(self, *args: Any, trait: str) -> None:
+        super().__init__(*args)
+        cast(forms.ChoiceField, self.fields["recipe"]).choices = [(name, name) for name in recipes.names_for(trait)]
 
 
 class PlaceForm(forms.Form):

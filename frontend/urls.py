@@ -1,7 +1,19 @@
 from django.contrib.auth import views as auth
 from django.urls import include, path
 
-from frontend.views import accounts, animals, batches, boxes, corrections, herds, inquiries, retraining, review, tables
+from frontend.views import (
+    accounts,
+    animals,
+    batches,
+    boxes,
+    corrections,
+    herds,
+    inquiries,
+    retraining,
+    review,
+    tables,
+    videos,
+)
 
 herd_pages = [
     path("", herds.home, name="home"),
@@ -13,6 +25,11 @@ herd_pages = [
     path("batches/<uuid:batch_id>/run/", batches.run_again, name="run-batch"),
     path("batches/<uuid:batch_id>/retry/", batches.retry, name="retry-batch"),
     path("batches/<uuid:batch_id>/correct/", batches.correct, name="correct-batch"),
+    path("videos/", videos.guide, name="video-guide"),
+    path("videos/<uuid:media_id>/", videos.video, name="video"),
+    path("videos/passages/", videos.edit_passages, name="edit-passages"),
+    path("videos/cameras/new/", videos.camera, name="new-camera"),
+    path("videos/cameras/<int:camera_id>/", videos.camera, name="camera"),
     path("chute/", batches.chute, name="chute"),
     path("chute/worker.js", batches.chute_worker, name="chute-worker"),
     path("recognizers/<int:recognizer_id>/resume/", herds.resume_matching, name="resume-matching"),

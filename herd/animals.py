@@ -7,8 +7,9 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce, Upper
+from django.db.models.lookups import Exact
 
 from herd import tags
 from herd.errors import Refused
@@ -46,7 +47,8 @@ def get_or_register(herd: Herd, tag: str, day: date) -> Animal:
     """The animal that had the tag that day, or else has it now."""
 
     def wearer() -> Animal | None:
-        return wearing(herd.animals.all(), tag, day) or wearing(herd.animals.all(), tag, herd.day_of())
+        found = (wearing(herd.animals.all(), tag, each) for each in dict.fromkeys([day, herd.day_of()]))
+        return next(filter(None, found), None)
 
     if animal := wearer():
         return animal
@@ -133,11 +135,13 @@ def is_absent_on(day: date) -> Q:
 
 def is_in_group_on(group: Group, day: date) -> Q:
     """Records begin when they are typed in, so an animal's first group also counts for the time before."""
-    moves = Event.objects.filter(animal=OuterRef("animal"), kind=Event.Kind.MOVE)
-    is_later = Q(date__gt=OuterRef("date")) | Q(date=OuterRef("date"), pk__gt=OuterRef("pk"))
-    has_begun = Q(date__lte=day) | ~Exists(moves.filter(~is_later).exclude(pk=OuterRef("pk")))
-    into_it = Event.objects.filter(has_begun, ~Exists(moves.filter(is_later, date__lte=day)), group=group)
-    return Q(pk__in=into_it.values("animal"))
+    moves = Event.objects.filter(kind=Event.Kind.MOVE)
+    own = moves.filter(animal=OuterRef("pk")).values("group")
+    last_before, first = own.filter(date__lte=day).order_by("-date", "-pk"), own.order_by("date", "pk")
+    # Most animals have not moved since, so their present group answers.
+    has_moved = Q(pk__in=moves.filter(date__gt=day).values("animal"))
+    then = Case(When(Exists(last_before), then=Subquery(last_before[:1])), default=Subquery(first[:1]))
+    return Q(Exact(Coalesce(Case(When(has_moved, then=then), default="group"), 0), group.pk))
 
 
 def search(animals: QuerySet[Animal], text: str) -> QuerySet[Animal]:

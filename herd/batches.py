@@ -9,13 +9,12 @@ from typing import IO
 
 from django.db import transaction
 
-from herd import animals, files, limits, photos, tags
+from herd import animals, files, limits, photos, tags, videos
 from herd.errors import Refused
 from herd.models import Animal, Batch, BatchItem, Herd, Media
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "@eadir"}
 _NOT_TEXT = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
-_VIDEO_SUFFIXES = {".mp4", ".mov", ".mkv", ".avi", ".m4v", ".webm"}
 
 
 def is_clutter(path: str) -> bool:
@@ -58,6 +57,11 @@ def add_refusal(batch: Batch, path: str, reason: str) -> BatchItem:
     return _add(batch, already_here=False, path=clean_path(path), refusal=reason)
 
 
+@transaction.atomic
+def add_recording(batch: Batch, path: str, media: Media) -> BatchItem:
+    return _add(batch, already_here=False, path=path, media=media)
+
+
 def _add(batch: Batch, already_here: bool, **fields: object) -> BatchItem:
     locked = Batch.objects.select_for_update(no_key=True).get(pk=batch.pk)
     item, is_new = batch.items.get_or_create(**fields, defaults={"already_here": already_here})
@@ -73,12 +77,9 @@ def _store(herd: Herd, path: str, file: IO[bytes]) -> tuple[Media, bool]:
     size = file.seek(0, os.SEEK_END)
     if size == 0:
         raise Refused("The file is empty.")
-    if PurePosixPath(path).suffix.lower() in _VIDEO_SUFFIXES:
-        raise Refused("This is a video. HerdID reads photos only.")
-    if size > limits.FILE_BYTES:
-        raise Refused(limits.too_large())
-    file.seek(0)
-    facts = photos.describe(file, herd.zone)
+    facts = _describe(herd, path, file)
+    if size > (most := limits.VIDEO_BYTES if isinstance(facts, videos.VideoFacts) else limits.FILE_BYTES):
+        raise Refused(limits.too_large(most))
     file.seek(0)
     sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
     if exported := herd.media.filter(exported_sha256=sha256).first():
@@ -89,3 +90,16 @@ def _store(herd: Herd, path: str, file: IO[bytes]) -> tuple[Media, bool]:
         with files.writing(media.original, durably=True) as original:
             shutil.copyfileobj(file, original)
     return media, is_new
+
+
+def _describe(herd: Herd, path: str, file: IO[bytes]) -> photos.PhotoFacts:
+    """The content says what it is. The name only chooses the words of a refusal."""
+    try:
+        file.seek(0)
+        return photos.describe(file, herd.zone)
+    except photos.NotAPhoto as not_a_photo:
+        try:
+            file.seek(0)
+            return videos.describe(file, herd.zone)
+        except videos.NotAVideo as not_a_video:
+            raise not_a_video if PurePosixPath(path).suffix.lower() in videos.SUFFIXES else not_a_photo from None

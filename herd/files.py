@@ -9,7 +9,7 @@ from typing import IO
 
 from PIL import Image
 
-from herd import photos
+from herd import photos, videos
 from herd.models import Media
 
 PREVIEW_PIXELS = 960
@@ -43,6 +43,13 @@ def save_picture(image: Image.Image, path: Path, long_side: int) -> None:
         image.resize(size, Image.Resampling.BILINEAR, reducing_gap=1).save(file, "JPEG", quality=85)
 
 
+def image_of(media: Media, long_side: int, at: float | None = None) -> Image.Image:
+    """A photo, or a video's frame."""
+    if media.is_video:
+        return videos.image_at(media.original, at or 0, long_side)
+    return photos.decode(media.original, long_side)
+
+
 def preview(media: Media, decoded: Image.Image | None = None) -> Path:
     return _picture(media, "previews", PREVIEW_PIXELS, decoded)
 
@@ -54,5 +61,5 @@ def large(media: Media) -> Path:
 def _picture(media: Media, folder: str, long_side: int, decoded: Image.Image | None = None) -> Path:
     path = media.file(folder, "jpeg")
     if not path.exists():
-        save_picture(decoded or photos.decode(media.original, long_side), path, long_side)
+        save_picture(decoded or image_of(media, long_side), path, long_side)
     return path

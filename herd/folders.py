@@ -15,9 +15,9 @@ NamedFile = tuple[str, Callable[[], IO[bytes]]]  # its path as shown, and how to
 def files_in(given: Path, most: int) -> list[NamedFile]:
     """A folder's files under their paths within it, or a single file as typed. Stops at one more than `most`."""
     if not given.is_dir():
-        return [(given.as_posix(), partial(_open, given))]
+        return [(given.as_posix(), partial(open_file, given))]
     found = islice(_walk(given, frozenset()), most + 1)
-    return [(path.relative_to(given).as_posix(), partial(_open, path)) for path in found]
+    return [(path.relative_to(given).as_posix(), partial(open_file, path)) for path in found]
 
 
 def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
@@ -32,7 +32,7 @@ def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
             yield from _walk(path, above | {real}) if path.is_dir() else [path]
 
 
-def _open(path: Path) -> IO[bytes]:
+def open_file(path: Path) -> IO[bytes]:
     if path.is_fifo() or path.is_char_device():  # reading these may never end
         raise OSError(0, "It is not an ordinary file")
     return path.open("rb")

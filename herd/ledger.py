@@ -215,7 +215,8 @@ class Ledger:
                     since = None if not is_dated else day if before else self._joined_on(animal) or day
                     new.append(Tag(animal=animal, kind=kind, value=now, since=since))
         for (kind, day), ids in replaced.items():
-            if (worn_now := Tag.objects.filter(animal__in=ids, kind=kind, until=None)) and day is None:
+            worn_now = Tag.objects.filter(animal__in=ids, kind=kind, until=None)
+            if day is None:
                 worn_now.delete()
             else:
                 worn_now.update(until=day)

@@ -2,6 +2,9 @@
 
 FILE_BYTES = 200_000_000
 DATASET_BYTES = 2_000_000_000  # through the site. The command takes any size
+VIDEO_BYTES = 50_000_000_000  # through the site, in pieces
+VIDEO_HOURS = 48
+VIDEO_SIDE = 8_192
 PIXELS = 250_000_000
 FILES_PER_BATCH = 50_000
 PATH_LENGTH = 1_000

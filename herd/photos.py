@@ -23,6 +23,10 @@ _CAMERA_TIME = re.compile(r"(\d{4})\D(\d\d)\D(\d\d)\D(\d\d)\D(\d\d)\D(\d\d)")
 _CLOCK_NEVER_SET = 2001  # cameras start at 1970, 1980 or 2000
 
 
+class NotAPhoto(Refused):
+    pass
+
+
 @dataclass(frozen=True)
 class PhotoFacts:
     format: str
@@ -77,6 +81,6 @@ def _opened(file: IO[bytes]) -> Iterator[Image.Image]:
             raise Refused(f"The photo has more than {limits.PIXELS // 1_000_000} megapixels.")
         yield image
     except UnidentifiedImageError as error:
-        raise Refused("This is not a photo that HerdID can read. Use JPEG, HEIC, PNG, WebP, AVIF or TIFF.") from error
+        raise NotAPhoto("This is not a photo that HerdID can read. Use JPEG, HEIC, PNG, WebP, AVIF or TIFF.") from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:  # as Pillow's decoders see fit
         raise Refused("The photo is damaged or was not copied completely.") from error

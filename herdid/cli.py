@@ -11,14 +11,21 @@ from herdid.commands.runtime import running
 from herdid.services.daemon import ServiceError
 
 herd_option = click.option("--herd", metavar="NAME", help="Needed only when there are several herds.")
-traits = click.Choice(["muzzle", "face", "body"], case_sensitive=False)
+traits = click.Choice(["muzzle", "face", "body", "ear"], case_sensitive=False)
 table_argument = click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+boxed_traits = click.Choice(["muzzle", "face", "body"], case_sensitive=False)
+boxed_trait_option = click.option("--trait", type=boxed_traits, required=True, help="What the boxes are around.")
 trait_option = click.option("--trait", type=traits, required=True, help="What to look at.")
 
 
 def photo_options(command: Callable[..., None]) -> Callable[..., None]:
     cropped_option = click.option("--cropped", is_flag=True, help="Each image is the trait itself.")
     return trait_option(cropped_option(herd_option(command)))
+
+
+def result_options(command: Callable[..., None]) -> Callable[..., None]:
+    camera = click.option("--camera", default="", metavar="NAME", help="Whose region applies. It is made if needed.")
+    return camera(click.option("--json", "as_json", is_flag=True, help="Print one JSON line per sighting.")(command))
 
 
 def period_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -42,7 +49,7 @@ class Commands(click.Group):
 @click.group(cls=Commands)
 @click.version_option(package_name="herdid")
 def main() -> None:
-    """Recognizes individual livestock in photos.
+    """Recognizes individual livestock in photos and video.
 
     Data is kept in HERDID_DATA_DIR, or else in this system's usual data folder.
     """
@@ -83,13 +90,25 @@ def enroll(folder: Path, trait: str, cropped: bool, herd: str | None) -> None:
 @main.command()
 @click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, readable=False, path_type=Path))
 @photo_options
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON line per sighting.")
-def identify(paths: tuple[Path, ...], trait: str, cropped: bool, herd: str | None, as_json: bool) -> None:
-    """Name the animals in photos, or in folders of them."""
+@result_options
+def identify(herd: str | None, **options: Any) -> None:
+    """Name the animals in photos and videos, or in folders of them."""
     with running() as runtime:
         from herdid.commands.photos import identify
 
-        identify(runtime, runtime.herd(herd), paths, trait, cropped, as_json)
+        identify(runtime, runtime.herd(herd), **options)
+
+
+@main.command()
+@click.argument("source")
+@photo_options
+@result_options
+def watch(herd: str | None, **options: Any) -> None:
+    """Name the animals in a folder that a camera fills, or in a stream such as rtsp://…, until Ctrl+C."""
+    with running() as runtime:
+        from herdid.commands.watch import watch
+
+        watch(runtime, runtime.herd(herd), **options)
 
 
 @main.command()
@@ -105,7 +124,7 @@ def token(name: str, herd: str | None) -> None:
 
 @main.command("import-boxes")
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
-@trait_option
+@boxed_trait_option
 @click.option("--class", "classes", multiple=True, metavar="NAME", help="A class that is the trait. May be repeated.")
 @herd_option
 def import_boxes(path: Path, trait: str, classes: tuple[str, ...], herd: str | None) -> None:
@@ -118,7 +137,7 @@ def import_boxes(path: Path, trait: str, classes: tuple[str, ...], herd: str | N
 
 @main.command("export-boxes")
 @click.argument("path", type=click.Path(path_type=Path))
-@click.option("--trait", type=traits, help="Needed only when several are labeled.")
+@click.option("--trait", type=boxed_traits, help="Needed only when several are labeled.")
 @click.option(
     "--format", type=click.Choice(["yolo", "coco", "voc"], case_sensitive=False), default="yolo", show_default=True
 )
@@ -137,7 +156,7 @@ def train() -> None:
 
 
 @train.command()
-@trait_option
+@boxed_trait_option
 @click.option("--recipe", default="quick", show_default=True, help="quick, coco, or a YOLO such as yolov8n or yolo11s.")
 @click.option("--minutes", default=10.0, show_default=True, help="How long YOLO trains.")
 @click.option("--weights", type=click.File("rb"), help="A YOLO checkpoint to use in place of the hub's.")
@@ -211,6 +230,18 @@ def export_sightings(file: Path | None, herd: str | None, **period: Any) -> None
         from herdid.commands.records import export_sightings
 
         export_sightings(runtime.herd(herd), file, **period)
+
+
+@main.command("export-passages")
+@table_argument
+@click.option("--batch", type=click.UUID, help="A batch's id. Default: every video.")
+@herd_option
+def export_passages(herd: str | None, **options: Any) -> None:
+    """Write the passages in videos, each with five candidates, to a .csv or .xlsx FILE or standard output."""
+    with running(with_worker=False) as runtime:
+        from herdid.commands.records import export_passages
+
+        export_passages(runtime.herd(herd), **options)
 
 
 @main.command("roll-call")

@@ -105,6 +105,7 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
     "ENUM_NAME_OVERRIDES": {
         "TraitEnum": "herd.models.Trait",
+        "BoxedTraitEnum": "herd.models.BOXED_CHOICES",
         "ModelKindEnum": "recognition.models.ModelVersion.Kind",
         "DecisionKindEnum": "recognition.models.Decision.Kind",
         "AnimalStatusEnum": "herd.models.Animal.Status",

@@ -162,7 +162,9 @@ def _restore_sightings(action: Action, by: User | None) -> None:
     for decision in Decision.objects.filter(pk__in=action.decisions).order_by("-pk"):
         sighting, before = Sighting.objects.get(pk=decision.sighting_id), decision.before
         if (sighting.status, sighting.animal_id) != (decision.status, decision.animal_id):
-            if decision.status in SETTLED_BY_PERSON:
+            # A passage that is taken away must not leave a person's decision, or its own parts, behind.
+            is_built_on = action.kind == Action.Kind.PASSAGE and sighting.status in SETTLED_BY_PERSON
+            if decision.status in SETTLED_BY_PERSON or is_built_on:
                 raise Conflict(CHANGED_SINCE.format("one of its photos has been decided again"))
             if sighting.status in SETTLED_BY_PERSON:
                 continue

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from pgvector import HalfVector
 from pgvector.django import CosineDistance
 
@@ -9,7 +10,7 @@ from herd.errors import Refused
 from herd.models import Animal, Trait
 from recognition import pictures
 from recognition.models import Crop, Embedding, Sighting
-from recognition.vision import agreement, keypoints
+from recognition.vision import agreement, patterns
 
 REFERENCES_TRIED = 4
 POINT_RADIUS = 0.012
@@ -19,7 +20,7 @@ POINT_RADIUS = 0.012
 class Comparison:
     crop: Crop
     reference: Crop
-    kind: str  # points or regions
+    kind: str  # points, vein points or regions
     radius: float  # as a share of the picture's longer side
     pairs: list[agreement.Pair]
 
@@ -37,15 +38,19 @@ def compare(sighting: Sighting, animal: Animal) -> Comparison:
         raise Refused(f"{animal} has no other {Trait(sighting.trait).label.lower()} photo to compare with.")
     stored = Embedding.objects.filter(crop__in=[crop, *nearest], keypoints__isnull=False)
     points = {
-        pk: keypoints.Keypoints.from_bytes(bytes(each or b"")) for pk, each in stored.values_list("crop", "keypoints")
+        pk: patterns.load(sighting.trait, bytes(each or b"")) for pk, each in stored.values_list("crop", "keypoints")
     }
     ours = pictures.image_of(crop)
 
     def with_reference(reference: Crop) -> Comparison:
         theirs = pictures.image_of(reference)
         if {crop.pk, reference.pk} <= points.keys():
-            pairs = keypoints.agreeing_places(points[crop.pk], points[reference.pk], ours.size, theirs.size)
-            return Comparison(crop, reference, "points", POINT_RADIUS, pairs)
+            here, there = points[crop.pk].agreeing(points[reference.pk]).T
+            sides = points[crop.pk].as_fractions(here, ours.size), points[reference.pk].as_fractions(there, theirs.size)
+            pairs = [tuple(row) for row in np.hstack(sides).astype(float).round(3).tolist()]
+            return Comparison(
+                crop, reference, "vein points" if sighting.trait == Trait.EAR else "points", POINT_RADIUS, pairs
+            )
         pairs = agreement.agreeing_regions(ours, theirs, any_angle=sighting.trait == Trait.BODY)
         return Comparison(crop, reference, "regions", agreement.STEP / agreement.SIDE / 2, pairs)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from herd import animals, limits
@@ -51,10 +51,8 @@ def merge(source: Animal, target: Animal, by: User | None) -> Action:
     with actions.recording(target.herd, Action.Kind.MERGE, by) as recorder:
         source, target = _current(source), _current(target)
         confirmed = source.sightings.filter(status=Status.CONFIRMED)
-        for trait in set(confirmed.values_list("trait", flat=True)):
-            its_photos = confirmed.filter(trait=trait).values("media")
-            if target.sightings.filter(status=Status.CONFIRMED, trait=trait, media__in=its_photos).exists():
-                raise Refused(f"{source} and {target} are confirmed side by side in a photo, so they are two animals.")
+        if _beside(confirmed, target.sightings.filter(status=Status.CONFIRMED)).exists():
+            raise Refused(f"{source} and {target} are confirmed side by side in a photo, so they are two animals.")
         if {source.pk, target.pk} & {source.dam_id, source.sire_id, target.dam_id, target.sire_id}:
             raise Refused(f"One of {source} and {target} is recorded as the other's parent.")
         recorder.concerns(source, target)
@@ -86,6 +84,11 @@ def _current(animal: Animal) -> Animal:
     raise Conflict(f"{animal} has been merged, deleted or moved to another herd.")
 
 
+def _beside(ours: QuerySet[Sighting], theirs: QuerySet[Sighting]) -> QuerySet[Sighting]:
+    at_once = Q(span=None) | Q(span__overlap=OuterRef("span"))
+    return ours.filter(Exists(theirs.filter(at_once, media=OuterRef("media"), trait=OuterRef("trait"))))
+
+
 def _by_trait(recorder: Recorder, sightings: Sequence[Sighting]) -> list[list[Sighting]]:
     if not sightings:
         raise Refused("Tick at least one photo.")
@@ -107,11 +110,10 @@ def _merge_sightings(recorder: Recorder, source: Animal, target: Animal) -> None
         decisions.confirmed_among(everything),
         {trait: recognizers.lock(herd_id, trait) for trait in {each.trait for each in everything}},
     )
-    shared_photos = set(
-        target.sightings.filter(media__in=source.sightings.values("media")).values_list("media", flat=True)
-    )
+    shared_photos = set(_beside(source.sightings.all(), target.sightings.all()).values_list("part_of", "pk"))
+    contested = {whole or own for whole, own in shared_photos}
     for sighting in sightings:
-        if sighting.media_id in shared_photos:
+        if sighting.pk in contested:
             if sighting.status == Status.MATCH:
                 decisions.doubt(sighting, f"{target} is in this photo already.")
                 continue

@@ -12,7 +12,7 @@ from herd.errors import Conflict, Refused
 from herd.herds import lock_herd
 from herd.models import Animal, Herd, User
 from recognition import galleries, queue, recognizers, spot_checks
-from recognition.models import NEVER_MATCHED, SETTLED_BY_PERSON, Crop, Decision, Recognizer, Sighting, Status
+from recognition.models import NEVER_MATCHED, SETTLED_BY_PERSON, Crop, Decision, Recognizer, Sighting, Status, Track
 
 Kind = Decision.Kind
 _STATUS_AFTER = {
@@ -66,7 +66,9 @@ def with_parts(sightings: Sequence[Sighting]) -> list[Sighting]:
 
 
 def neighbors(sighting: Sighting) -> QuerySet[Sighting]:
-    return Sighting.objects.filter(media=sighting.media_id, trait=sighting.trait).exclude(pk=sighting.pk)
+    """Those in the same picture at the same time."""
+    others = Sighting.objects.filter(media=sighting.media_id, trait=sighting.trait).exclude(pk=sighting.pk)
+    return others.filter(span__overlap=sighting.span) if sighting.span else others
 
 
 @transaction.atomic
@@ -128,12 +130,17 @@ def _locked(sightings: Sequence[Sighting], overrule: bool) -> tuple[Recognizer, 
         raise Refused("Choose sightings of one herd and one trait.")
     if not overrule and any(sighting.status in SETTLED_BY_PERSON for sighting in present):
         raise Conflict("Someone else has decided this already.")
+    if (
+        any(sighting.span for sighting in present)
+        and Track.objects.filter(sighting__in=present, is_replaced=True).exists()
+    ):
+        raise Conflict("That passage has been split, joined or replaced. Open its video again.")
     return recognizers.lock(present[0].herd_id, present[0].trait), present
 
 
 def clear_the_photo_for(sighting: Sighting, animal: Animal) -> None:
     """One animal appears once per photo."""
-    if rival := neighbors(sighting).filter(animal=animal).first():
+    for rival in neighbors(sighting).filter(animal=animal):
         if rival.status == Status.CONFIRMED:
             raise Refused(f"Another animal in the same photo is confirmed as {animal}. Correct that one first.")
         doubt(rival, f"Another animal in this photo was confirmed as {animal}.")

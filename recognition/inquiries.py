@@ -24,6 +24,8 @@ def start_check(
     if not known or (trait and trait not in known):
         raise Refused(f"{animal} has no {f'{Trait(trait).label.lower()} ' if trait else ''}photo to compare with.")
     item = uploads.send_ahead(animal.herd, path, file, [trait or known[0]], cropped, by)
+    if item.media and item.media.is_video:
+        raise Refused("An identity check needs a photo, not a video.")
     return IdentityCheck.objects.create(herd=animal.herd, item=item, animal=animal, tag=animal.tag, by=by)
 
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, Max, Min, OuterRef, Q, Subquery
+from django.db.models import DurationField, F, Func, Max, Min, OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -94,13 +94,16 @@ def transfer(chosen: Sequence[Animal], to: Herd, by: User | None) -> None:
 def _transfer_sightings(animal: Animal, origin: Herd) -> None:
     for sighting in animal.sightings.select_related("media"):
         old = sighting.media
-        facts = {name: getattr(old, name) for name in ("format", "width", "height", "captured_at")}
+        facts = {
+            name: getattr(old, name) for name in ("format", "width", "height", "duration", "captured_at", "recorded_as")
+        }
         media, is_new = Media.objects.get_or_create(herd=animal.herd, sha256=old.sha256, defaults=facts)
         if is_new:
             Media.objects.filter(pk=media.pk).update(created_at=old.created_at)
-        if not media.original.exists():
-            with old.original.open("rb") as source, files.writing(media.original, durably=True) as copied:
-                shutil.copyfileobj(source, copied)
+        for theirs, ours in [(old.original, media.original), (old.playable, media.playable)]:
+            if theirs.exists() and not ours.exists():
+                with theirs.open("rb") as source, files.writing(ours, durably=True) as copied:
+                    shutil.copyfileobj(source, copied)
         Sighting.objects.filter(pk=sighting.pk).update(herd=animal.herd, media=media, sampled_as=None)
     Gallery.objects.filter(animal=animal).delete()
     Embedding.objects.filter(crop__sighting__animal=animal).delete()
@@ -127,7 +130,10 @@ def correct_batch(batch: Batch, place: str | None = None, first_taken_at: dateti
     shift = first_taken_at - (span["first"] or first_taken_at)
     own.update(captured_at=Coalesce(F("captured_at") + shift, first_taken_at))
     sightings = Sighting.objects.filter(media__in=own)
-    sightings.update(seen_at=Subquery(Media.objects.filter(pk=OuterRef("media")).values("captured_at")))
+    into_video = Func(
+        Coalesce("span__startswith", 0), template="%(expressions)s * interval '1 ms'", output_field=DurationField()
+    )
+    sightings.update(seen_at=Subquery(Media.objects.filter(pk=OuterRef("media")).values("captured_at")) + into_video)
     decisions.match_again(sightings)
     sightings.filter(status__in=WAITING).update(matched_revision=0)
     for animal, trait in set(sightings.filter(status=Status.CONFIRMED).values_list("animal", "trait")):

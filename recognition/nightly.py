@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from herd import pieces
 from herd.errors import Refused
 from herd.models import Herd
 from recognition import inquiries, lives, retrainings
@@ -17,6 +18,7 @@ HOURS = range(1, 5)
 def do_what_is_due() -> None:
     """Each thing at most once a night, so that what fails or is cancelled doesn't start again at once."""
     lives.erase_what_was_deleted()
+    pieces.forget_abandoned()
     now = timezone.now()
     before_tonight = now - timedelta(hours=len(HOURS))
     for herd in Herd.objects.all():

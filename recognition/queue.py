@@ -31,6 +31,14 @@ def stale_sightings(recognizer: Recognizer) -> QuerySet[Sighting]:
     return Sighting.objects.filter(waiting | in_doubt, is_held=False, herd=recognizer.herd_id, trait=recognizer.trait)
 
 
+def live_passages(herd_id: int) -> QuerySet[Sighting]:
+    """Those that a watched stream has just shown."""
+    unmatched = Sighting.objects.filter(
+        herd=herd_id, matched_revision=NEVER_MATCHED, status=Status.UNSURE, is_held=False
+    )
+    return unmatched.exclude(media__recorded_as="").order_by("created_at")
+
+
 def to_register() -> QuerySet[Sighting]:
     return Sighting.objects.filter(herd__registers_automatically=True, status=Status.NEW, is_held=False, part_of=None)
 
@@ -62,7 +70,7 @@ def is_stalled() -> bool:
     long_ago = timezone.now() - STALLED_AFTER
     if oldest is None or oldest.changed_at > long_ago:
         return False
-    last_result = Job.objects.exclude(state=Job.State.WAITING).aggregate(last=Max("changed_at"))["last"]
+    last_result = Job.objects.exclude(state=Job.State.WAITING, position=0).aggregate(last=Max("changed_at"))["last"]
     return last_result is None or last_result < long_ago
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 
-from herd.models import Animal, Batch, BatchItem
+from herd.models import BOXED_TRAITS, Animal, Batch, BatchItem
 from recognition.models import Decision, Job, Sighting, Status, bulky_fields
 
 
@@ -38,7 +38,11 @@ class FileResult:
 
     @property
     def trait_to_box(self) -> str | None:
-        boxable = [job for job in self.jobs if not job.cropped and job.state != Job.State.REFUSED]
+        if self.item.media and self.item.media.is_video:
+            return None
+        boxable = [
+            job for job in self.jobs if not job.cropped and job.trait in BOXED_TRAITS and job.state != Job.State.REFUSED
+        ]
         return max(boxable, key=lambda job: job.state == Job.State.NEEDS_BOX).trait if boxable else None
 
     @property
@@ -55,7 +59,7 @@ def file_results(items: Iterable[BatchItem]) -> list[FileResult]:
         results[job.item_id].jobs.append(job)
     found = Sighting.objects.filter(media__in={result.item.media_id for result in results.values()})
     by_photo: dict[tuple[object, str], list[Sighting]] = {}
-    for sighting in detailed(found.exclude(status=Status.DISCARDED).order_by("created_at")):
+    for sighting in detailed(found.exclude(status=Status.DISCARDED).order_by("span", "created_at")):
         by_photo.setdefault((sighting.media_id, sighting.trait), []).append(sighting)
     for result in results.values():
         result.sightings = [sighting for job in result.jobs for sighting in by_photo.get((job.media_id, job.trait), [])]
@@ -91,24 +95,28 @@ def lines(results: Sequence[FileResult]) -> list[dict[str, Any]]:
     made: list[dict[str, Any]] = []
     for result in results:
         for sighting in result.sightings:
-            line = {
-                "file": result.item.path,
-                "trait": sighting.trait,
-                "box": sighting.crop.corners,
-                "box_score": sighting.crop.score,
-                "decision": Status.MATCH.value if sighting.animal else sighting.status,
-                "reason": sighting.reason or None,
-                "sighting_id": str(sighting.part_of_id or sighting.pk),
-                **_naming(sighting.animal),
-                "group": sighting.group and str(sighting.group),
-                "candidates": [{**_naming(animal), "confidence": chance} for animal, chance in candidates[sighting]],
-            }
-            made.append(line)
+            made.append(line_of(result.item.path, sighting, candidates[sighting], result.reason * bool(sighting.span)))
         if not result.sightings:
             empty = dict.fromkeys(["trait", "box", "box_score", "sighting_id", "animal", "animal_id", "group"])
             outcome = {"decision": str(result.state), "reason": result.reason, "candidates": []}
             made.append({"file": result.item.path, **empty, **outcome})
     return made
+
+
+def line_of(path: str, sighting: Sighting, candidates: list[Candidate], remark: str = "") -> dict[str, Any]:
+    line = {
+        "file": path,
+        "trait": sighting.trait,
+        "box": sighting.crop.corners,
+        "box_score": sighting.crop.score,
+        "decision": Status.MATCH.value if sighting.animal else sighting.status,
+        "reason": f"{sighting.reason} {remark}".strip() or None,
+        "sighting_id": str(sighting.part_of_id or sighting.pk),
+        **_naming(sighting.animal),
+        "group": sighting.group and str(sighting.group),
+        "candidates": [{**_naming(animal), "confidence": chance} for animal, chance in candidates],
+    }
+    return line | ({"start": sighting.start, "end": sighting.end} if sighting.span else {})
 
 
 def _naming(animal: Animal | None) -> dict[str, str | None]:

@@ -16,7 +16,7 @@ FEWEST_ANIMALS = 8  # two play the strangers
 FEWEST_PHOTOS = 40
 MOST_FOR_CLASSIFIERS = 1000  # animals
 DUE_AFTER_PHOTOS, DUE_AFTER_SHARE = 30, 0.15  # newly confirmed, or this share of those it had, if that is more
-LEARNS_MOST = [Trait.FACE, Trait.BODY]  # muzzles are told apart by their points, which need no training
+LEARNS_MOST = [Trait.FACE, Trait.BODY]  # muzzles and ears are told apart by their points, which need no training
 KEPT_ENCODERS = 5  # trained ones, per trait
 
 
@@ -63,8 +63,10 @@ def start(
     is_automatic: bool = False,
 ) -> Training:
     """An automatic training gives way to one that a person starts."""
-    if recipe not in recipes.NAMES:
-        raise Refused(f"The recipes are {', '.join(recipes.NAMES)}.")
+    if recipe not in recipes.names_for(trait):
+        raise Refused(f"The recipes are {', '.join(recipes.names_for(trait))}.")
+    if backbone and recipe in recipes.FOR_EARS:
+        raise Refused("That recipe has no network.")
     if backbone and not recipes.BACKBONE_NAME.fullmatch(backbone):
         raise Refused("Name the backbone as timm does, such as resnet34.tv_in1k.")
     trainings.check_minutes(minutes)

@@ -12,7 +12,7 @@ from recognition.models import FOR_REVIEW, Crop, Gallery, Sighting, Status
 from recognition.vision import matching
 
 LIKELY = 0.9
-PLAIN_DOUBTS = [matching.NOT_CLEAR, matching.ONE_VISIT, matching.OUTDATED, spot_checks.PAUSED]
+PLAIN_DOUBTS = [matching.NOT_CLEAR, matching.ONE_VISIT, matching.OUTDATED, matching.UNPROVEN, spot_checks.PAUSED]
 
 
 def waiting(herd: Herd, batch: Batch | None = None) -> QuerySet[Sighting]:

@@ -12,11 +12,11 @@ from django.utils import timezone
 from herd import files
 from herd.errors import Conflict, Refused
 from herd.herds import lock_herd
-from herd.models import Herd, Trait, User
+from herd.models import BOXED_TRAITS, Herd, Trait, User
 from herdid import paths
 from recognition import queue, recognizers, uploads
 from recognition.models import ACTIVE, WAITING, Job, Label, Labeling, ModelVersion, Recognizer, Sighting, Training
-from recognition.vision.specs import COCO_CLASSES, DEFAULT_MINUTES, RECIPES
+from recognition.vision.specs import COCO_CLASSES, DEFAULT_MINUTES, OUTLINING, RECIPES
 
 FEWEST_PHOTOS = 3
 TRAINS_ITSELF_AFTER = 10  # newly finished photos, or
@@ -58,6 +58,8 @@ def start(
     """`weights` is a YOLO checkpoint to use in place of the hub's. An automatic training gives way to this one."""
     if recipe not in RECIPES:
         raise Refused(f"The recipes are {', '.join(RECIPES)}.")
+    if trait not in BOXED_TRAITS:
+        raise Refused("Ears are found by their glow, and need no detector.")
     check_minutes(minutes)
     if recipe == "coco" and not knows_species(herd, trait):
         raise Refused("COCO weights find only whole cattle, sheep and horses.")
@@ -65,6 +67,8 @@ def start(
         raise Refused(f"Finish at least {FEWEST_PHOTOS} photos with a {Trait(trait).label.lower()} box first.")
     if recipe == "quick" and (weights or from_scratch or add_unlabeled):
         raise Refused("Starting weights and unlabeled photos are for the YOLO recipes.")
+    if add_unlabeled and recipe.endswith(OUTLINING):
+        raise Refused("Unlabeled photos have no outlines to learn from.")
     if from_scratch and (weights or recipe == "coco"):
         raise Refused("Choose either pretrained weights or random ones.")
     recognizers.recognizer_for(herd, trait)

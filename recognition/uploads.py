@@ -1,5 +1,6 @@
 """Batches, and the jobs that their files start."""
 
+import hashlib
 import time
 from collections.abc import Sequence
 from typing import IO
@@ -12,7 +13,7 @@ from django.utils import timezone
 from herd import batches, herds
 from herd.errors import Conflict, Refused
 from herd.herds import lock_herd
-from herd.models import Animal, Batch, BatchItem, Herd, Media, User
+from herd.models import Animal, Batch, BatchItem, Camera, Herd, Media, User
 from recognition import queue
 from recognition.models import Job
 
@@ -31,6 +32,7 @@ def start_batch(
     is_single_call: bool = False,
     place: str = "",
     key: str = "",
+    camera: Camera | None = None,
 ) -> Batch:
     """Without `traits`, the batch runs every trait that the herd uses. A caller's `key` makes one batch only."""
     if len(key) > KEY_LENGTH or not key.isprintable():
@@ -43,6 +45,8 @@ def start_batch(
             ) - set(made.traits):
                 raise Conflict("That idempotency key was used for another request.")
             return made
+    if camera and camera.herd_id != herd.pk:
+        raise Refused("That camera is in another herd.")
     traits = list(dict.fromkeys(traits or herd.traits))
     if cropped and len(traits) > 1:
         raise Refused("Cropped photos show one trait. Say which.")
@@ -56,9 +60,17 @@ def start_batch(
         name=name,
         created_by=by,
         is_single_call=is_single_call,
-        place=place,
+        place=place or (camera.name if camera else ""),
+        camera=camera,
         idempotency_key=key,
     )
+
+
+def todays_batch(herd: Herd, trait: str, cropped: bool, source: str, camera: Camera | None) -> Batch:
+    """For what a watched folder or stream brings."""
+    name = f"{batches.clean_path(source)[:100]}, {herd.day_of()}"
+    key = f"watch {trait} {cropped} {camera and camera.pk} {hashlib.sha256(name.encode()).hexdigest()}"
+    return start_batch(herd, Batch.Purpose.IDENTIFY, [trait], cropped, name, key=key, camera=camera)
 
 
 @transaction.atomic
@@ -121,12 +133,17 @@ def add_jobs(batch: Batch, items: list[BatchItem], traits: list[str], cropped: b
     priority = Job.Priority.CALLER_WAITS if batch.is_single_call else Job.Priority[batch.purpose.upper()]
     shared = {"herd_id": batch.herd_id, "cropped": cropped, "priority": priority}
     jobs = [Job(item=item, media_id=item.media_id, trait=trait, **shared) for item in items for trait in traits]
+    if batch.is_single_call and any(item.media and item.media.is_video for item in items):
+        for job in jobs:  # it would keep other callers waiting
+            job.priority = Job.Priority.IDENTIFY
     Job.objects.bulk_create(jobs, ignore_conflicts=True, batch_size=1000)
     queue.wake(batch.herd_id)
 
 
 def restart(jobs: QuerySet[Job], **changes: bool) -> None:
-    jobs.update(state=Job.State.WAITING, reason="", attempts=0, changed_at=timezone.now(), **changes)
+    jobs.update(
+        state=Job.State.WAITING, reason="", attempts=0, position=0, resume_at=0, changed_at=timezone.now(), **changes
+    )
 
 
 def _add_trait(batch: Batch, trait: str) -> None:

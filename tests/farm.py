@@ -2,6 +2,7 @@
 
 import io
 import random
+import tempfile
 import zipfile
 
 import cv2
@@ -17,6 +18,7 @@ from recognition import answers, results, uploads
 from recognition.vision.boxes import Box
 from recognition.worker import trainer
 from recognition.worker.steps import step
+from tests import lanes
 
 
 def encoded(image, format="JPEG", **options):
@@ -100,8 +102,8 @@ class Farm:
                 return
         raise AssertionError("the worker never ran out of work")
 
-    def upload(self, purpose, files, traits=("muzzle",), cropped=True):
-        batch = uploads.start_batch(self.herd, purpose, traits, cropped)
+    def upload(self, purpose, files, traits=("muzzle",), cropped=True, camera=None):
+        batch = uploads.start_batch(self.herd, purpose, traits, cropped, camera=camera)
         for path, content in files.items():
             uploads.upload(batch, path, io.BytesIO(content))
         return batch
@@ -145,3 +147,15 @@ def fresh(*records):
     for record in records:
         record.refresh_from_db()
     return records if len(records) > 1 else records[0]
+
+
+def muzzle_lane(animals, shot=3):
+    """Frames of drawn muzzles that pass one after another, which the shipped detector finds."""
+    passages = [(str(n), [Image.open(io.BytesIO(muzzle_photo(n, shot + pose))) for pose in range(2)]) for n in animals]
+    return lanes.lane(passages, 0, (768, 576), length=0.5, is_calm=True, drops=0)
+
+
+def video_of(frames, format="mp4", **options):
+    with tempfile.NamedTemporaryFile() as file:
+        lanes.write_video(file.name, frames, format=format, **options)
+        return file.read()

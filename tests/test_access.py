@@ -1,6 +1,7 @@
 """Walks every route as every kind of visitor. A new route fails here until it is given a role."""
 
 import io
+from itertools import islice
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -8,13 +9,14 @@ from django.db import transaction
 from django.test import Client
 from django.urls import get_resolver, reverse
 
-from herd import accounts
+from herd import accounts, cameras
 from herd.api import icar
 from herd.models import Event, Herd, Role
 from herdid.commands.drawing import muzzle_photo
-from recognition import answers, inquiries, lives, reports, retrainings, trainings, uploads
+from recognition import answers, inquiries, lives, reports, retrainings, tracks, trainings, uploads
 from recognition.models import ModelVersion
-from tests.farm import yolo_dataset, zipped
+from tests.ears import ear_photo
+from tests.farm import muzzle_lane, video_of, yolo_dataset, zipped
 
 OPEN_TO_ALL = {"healthz", "login", "setup"}
 ABOUT_THE_VISITOR = {
@@ -28,7 +30,7 @@ ABOUT_THE_VISITOR = {
     "icar-locations",
 }
 LISTED = "animal batch sighting decision herd photo training detector encoder recognizer event group action check"
-LISTS = [f"{name}-list" for name in LISTED.split()]
+LISTS = [f"{name}-list" for name in [*LISTED.split(), "camera", "video"]]
 VISITORS = ["stranger", "outsider", *Role.values, "owner"]
 
 
@@ -52,6 +54,14 @@ def keep_records(farm, animal, other):
     return check.pk, other.events.get().pk, answer.pk, recorded.pk
 
 
+def film(farm):
+    """A camera, and a video whose one passage has been split in two."""
+    camera, frames = cameras.named(farm.herd, "Race"), islice(muzzle_lane([9]), 25, 50)
+    (result,) = farm.run("identify", {"a.mp4": video_of(frames)}, camera=camera)
+    tracks.split(result.sightings[0], 0.4, None)
+    return camera.pk, result.item.media_id, *(each.pk for each in tracks.passages(farm.herd))
+
+
 def routes(farm, member):
     """Name, arguments, method, body, and the least visitor who may."""
     animal, other = farm.enroll(1, 5)
@@ -63,6 +73,8 @@ def routes(farm, member):
     herd, batch, decision = farm.herd.pk, farm.herd.batches.first().pk, seen.decisions.get().pk
     media, crop = seen.media_id, seen.crop.pk
 
+    camera, video, passage, later = film(farm)
+    (ear,) = farm.identify(ear_photo(1, 0), traits=["ear"])
     farm.import_boxes(yolo_dataset([1, 2, 3]))
     labeled, training = farm.herd.labelings.first().media_id, trainings.start(farm.herd, "face").pk
     detector = trainings.detectors().get().pk
@@ -87,6 +99,10 @@ def routes(farm, member):
             *[(name, [animal.pk]) for name in ("animal-detail", "animal-history")],
             *[(name, [batch]) for name in ("batch-detail", "batch-files")],
             ("sighting-detail", [seen.pk]),
+            ("video", [herd, video]),
+            *[(name, [video]) for name in ("video-detail", "video-play", "video-tracks")],
+            ("camera-detail", [camera]),
+            ("crop-tracing", [ear.crop.pk]),
             ("training-detail", [training]),
             ("detector-detail", [detector]),
             ("encoder-detail", [encoder]),
@@ -111,17 +127,25 @@ def routes(farm, member):
             *[(name, [herd]) for name in ("chute", "chute-worker", "animal-events", "transfer-animals")],
             *[(name, [herd, animal.pk]) for name in ("merge-animal", "verify-animal")],
             ("edit-animal", [herd, animal.pk]),
+            *[(name, [herd]) for name in ("video-guide", "new-camera")],
+            ("camera", [herd, camera]),
         ],
         "owner": [("new-herd", [])],
     }
     writes = {
         "viewer": [
             *[(f"api-{name}", [], "get", {"herd": herd}) for name in ("changes", "check-up", "roll-call")],
-            *[(f"api-export-{name}", [], "get", {"herd": herd}) for name in ("animals", "sightings", "roll-call")],
+            *[
+                (f"api-export-{name}", [], "get", {"herd": herd})
+                for name in ("animals", "sightings", "roll-call", "passages")
+            ],
             ("sighting-compare", [seen.pk], "get", {"animal": animal.pk}),
         ],
         "annotator": [
             ("animal-photos", [herd, animal.pk], "post", {"sighting": own, "tag": "5", "sure": ""}),
+            ("edit-passages", [herd], "post", {"sighting": later, "at": 0.7}),
+            ("sighting-split", [later], "post", {"at": 0.7}),
+            ("sighting-join", [passage], "post", {"sightings": later}),
             ("animal-split", [animal.pk], "post", {"sightings": own, "tag": "6"}),
             ("animal-reassign", [other.pk], "post", {"sightings": own}),
             ("undo", [herd, answer], "post", {}),
@@ -143,6 +167,9 @@ def routes(farm, member):
             ("animal-detail", [animal.pk], "patch", {"tag": "3"}),
             ("batch-list", [], "post", {"herd": herd, "purpose": "identify"}),
             ("batch-files", [batch], "post", file),
+            ("batch-pieces", [batch], "post", lambda: {"path": "a", "size": 10**7, "offset": 0, "key": 1, **file()}),
+            ("camera-list", [], "post", {"herd": herd, "name": "Gate"}),
+            ("camera-detail", [camera], "patch", {"name": "Gate"}),
             ("batch-run", [batch], "post", {"trait": "face"}),
             ("batch-retry", [batch], "post", {}),
             ("send-back", [herd, labeled], "post", {}),
@@ -217,15 +244,16 @@ def test_each_route_admits_its_role_and_those_above(farm, member, clients, monke
             assert was_admitted == (VISITORS.index(visitor) >= VISITORS.index(least)), (name, method, visitor)
 
 
-@pytest.mark.parametrize("name", LISTS)
-def test_lists_hold_nothing_of_other_herds(farm, clients, name):
+def test_lists_hold_nothing_of_other_herds(farm, clients):
     keep_records(farm, *farm.enroll(1, 5))
     trainings.start(farm.herd, "body", "coco")
-    own = {record["id"] for record in clients["viewer"].get(reverse(name)).json()["results"]}
-    others = {record["id"] for record in clients["outsider"].get(reverse(name)).json()["results"]}
-    assert own
-    assert own.isdisjoint(others)
-    assert clients["stranger"].get(reverse(name)).status_code == 401
+    film(farm)
+    for name in LISTS:
+        own = {record["id"] for record in clients["viewer"].get(reverse(name)).json()["results"]}
+        others = {record["id"] for record in clients["outsider"].get(reverse(name)).json()["results"]}
+        assert own, name
+        assert own.isdisjoint(others), name
+        assert clients["stranger"].get(reverse(name)).status_code == 401, name
 
 
 def test_only_managers_see_the_members_and_icar_lists_only_own_herds(clients):

@@ -16,6 +16,7 @@ from herd.models import Event
 from herdid.commands.drawing import muzzle_photo
 from recognition import answers, inquiries, lives, uploads
 from recognition.models import Decision
+from tests.test_access import film
 
 CHECKS = [checks.not_a_server_error, checks.response_schema_conformance, checks.content_type_conformance]
 
@@ -38,7 +39,9 @@ def real_ids(farm, manager):
     animals.update(one, group="North", dam_tag="2")
     lives.add_events([two], Event(kind="weight", date=farm.herd.day_of(), weight_kg=400), manager)
     action, recognizer = answers.answer([matched], manager, one), farm.herd.recognizers.get()
+    camera, video, *_ = film(farm)
     records = {
+        **{"camera": farm.herd.cameras.get(pk=camera), "video": farm.herd.media.get(pk=video)},
         **{"herd": farm.herd, "animal": one, "into": two, "looks_like": two, "sighting": stranger, "check": check},
         **{"batch": farm.herd.batches.first(), "action": action, "event": two.events.get(), "crop": matched.crop},
         **{"media": matched.media, "photo": matched.media, "decision": Decision.objects.first()},

@@ -13,14 +13,14 @@ from annotation.datasets import exporting, importing
 from annotation.datasets.source import Source
 from herd.api.access import ScopedKeyField, caller, herd_to_change
 from herd.api.conventions import UploadField, WhateverIsAccepted, validated
-from herd.models import Herd, Role, Trait
+from herd.models import BOXED_CHOICES, Herd, Role
 from herdid import paths
 
 
 class ImportSerializer(serializers.Serializer):
     herd = ScopedKeyField(queryset=Herd.objects.all(), required=False)
     file = UploadField(help_text="A zip of a YOLO, COCO, Pascal VOC or LabelMe dataset.")
-    trait = serializers.ChoiceField(Trait.choices)
+    trait = serializers.ChoiceField(BOXED_CHOICES)
     classes = serializers.ListField(child=serializers.CharField(), default=list, help_text="Those that are the trait.")
 
 
@@ -36,7 +36,7 @@ class ImportedSerializer(serializers.Serializer):
 
 class ExportSerializer(serializers.Serializer):
     herd = ScopedKeyField(queryset=Herd.objects.all(), required=False)
-    trait = serializers.ChoiceField(Trait.choices, required=False, help_text="Needed when several are labeled.")
+    trait = serializers.ChoiceField(BOXED_CHOICES, required=False, help_text="Needed when several are labeled.")
     format = serializers.ChoiceField(list(exporting.FORMATS), default="yolo")
 
 

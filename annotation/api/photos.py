@@ -15,7 +15,7 @@ from annotation import editing, queue
 from herd import access
 from herd.api.access import ScopedKeyField, ScopedViewSet, caller, herd_to_change
 from herd.api.conventions import IdFilter, validated
-from herd.models import Animal, Batch, Herd, Media, Role, Trait
+from herd.models import BOXED_CHOICES, Animal, Batch, Herd, Media, Role
 from recognition import labels
 from recognition.api.trainings import TrainingSerializer
 from recognition.models import Labeling
@@ -38,7 +38,7 @@ class BoxField(serializers.ListField):
 
 class LabelSerializer(serializers.Serializer):
     id = serializers.UUIDField(source="label.id")
-    trait = serializers.ChoiceField(Trait.choices, source="label.labeling.trait")
+    trait = serializers.ChoiceField(BOXED_CHOICES, source="label.labeling.trait")
     box = BoxField(source="label.corners")
     polygon = serializers.ListField(
         source="label.polygon", child=serializers.ListField(child=serializers.FloatField()), allow_null=True
@@ -77,7 +77,7 @@ class PhotoSerializer(serializers.Serializer):
 
 class ChangeSerializer(serializers.Serializer):
     id = serializers.UUIDField(help_text="Your own for a new box.")
-    trait = serializers.ChoiceField(Trait.choices, required=False)
+    trait = serializers.ChoiceField(BOXED_CHOICES, required=False)
     box = BoxField(required=False)
     deleted = serializers.BooleanField(required=False)
     animal = ScopedKeyField(
@@ -88,13 +88,13 @@ class ChangeSerializer(serializers.Serializer):
 
 class SaveSerializer(serializers.Serializer):
     changes = ChangeSerializer(many=True, max_length=6 * MOST_BOXES, default=list)  # type: ignore[call-arg]
-    finish = serializers.ChoiceField(Trait.choices, required=False, help_text="Its boxes are right and complete.")
+    finish = serializers.ChoiceField(BOXED_CHOICES, required=False, help_text="Its boxes are right and complete.")
     complete = serializers.BooleanField(default=False, help_text="With `finish`: delete proposals not in `changes`.")
 
 
 class ClaimSerializer(serializers.Serializer):
     herd = ScopedKeyField(queryset=Herd.objects.all(), required=False)
-    trait = serializers.ChoiceField(Trait.choices)
+    trait = serializers.ChoiceField(BOXED_CHOICES)
     count = serializers.IntegerField(min_value=0, max_value=48, default=1)
     batch = ScopedKeyField(queryset=Batch.objects.all(), pk_field=serializers.UUIDField(), required=False)
     besides = serializers.ListField(child=serializers.UUIDField(), max_length=5000, default=list)
@@ -116,14 +116,14 @@ class ClaimedSerializer(serializers.Serializer):
 
 
 class SendBackSerializer(serializers.Serializer):
-    trait = serializers.ChoiceField(Trait.choices)
+    trait = serializers.ChoiceField(BOXED_CHOICES)
     note = serializers.CharField(max_length=500, allow_blank=True, default="")
 
 
 class PhotoFilter(filters.FilterSet):
     herd = IdFilter()
-    finished = filters.ChoiceFilter(choices=Trait.choices, method="in_state", help_text="Finished for this trait.")
-    open = filters.ChoiceFilter(choices=Trait.choices, method="in_state", help_text="In this trait's queue.")
+    finished = filters.ChoiceFilter(choices=BOXED_CHOICES, method="in_state", help_text="Finished for this trait.")
+    open = filters.ChoiceFilter(choices=BOXED_CHOICES, method="in_state", help_text="In this trait's queue.")
 
     def in_state(self, queryset: QuerySet[Media], state: str, trait: str) -> QuerySet[Media]:
         labelings = Labeling.objects.filter(media=OuterRef("pk"), trait=trait, finished_at__isnull=state == "open")
@@ -133,7 +133,7 @@ class PhotoFilter(filters.FilterSet):
 class PhotoViewSet(ScopedViewSet):
     """Photos with their boxes. Changing one claims it for ten minutes; while another has it, the answer is 409."""
 
-    queryset = Media.objects.order_by("-created_at")
+    queryset = Media.objects.filter(duration=None).order_by("-created_at")
     serializer_class = PhotoSerializer
     filterset_class = PhotoFilter
 

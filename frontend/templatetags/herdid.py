@@ -5,6 +5,7 @@ from django import template
 from django.templatetags.static import static
 from django.utils.html import format_html
 
+from herd import videos
 from herd.models import Trait
 from recognition.vision.boxes import Box
 
@@ -47,3 +48,6 @@ def trait_names(traits: list[str]) -> str:
 @register.filter
 def minutes(seconds: int) -> str:
     return "under a minute" if seconds < 60 else f"about {round(seconds / 60)} min"
+
+
+register.filter("clock", videos.clock)

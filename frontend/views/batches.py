@@ -39,11 +39,13 @@ def upload(request: HttpRequest, herd: Herd) -> HttpResponse:
     purpose = batch.purpose if batch else asked if asked in ("identify", "enroll") else usual
     taught = herd.recognizers.filter(detector__isnull=False).values_list("trait", flat=True)
     context = {
-        "detected": [*DETECTORS, *taught],
+        "detected": [*DETECTORS, *taught, Trait.EAR],
         "animal": animal,
         "batch": batch,
         "purpose": purpose,
         "traits": Trait,
+        "chosen_trait": request.GET.get("trait") or (herd.traits[0] if len(herd.traits) == 1 else ""),
+        "cameras": herd.cameras.all(),
         "limits": limits,
     }
     return show(request, herd, "batches/upload.html", 200, **context)

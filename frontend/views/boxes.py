@@ -12,7 +12,7 @@ from annotation import editing, queue
 from frontend.forms import AcceptForm, PlaceForm, TrainForm
 from frontend.views.pages import herd_view, page_of, refusal_of, show, showing_refusals, to_trait_page, visitor
 from herd import limits
-from herd.models import Herd, Role, Trait
+from herd.models import BOXED_TRAITS, Herd, Role, Trait
 from recognition import labels, recognizers, trainings
 from recognition.models import ModelVersion
 
@@ -28,7 +28,7 @@ def overview(request: HttpRequest, herd: Herd) -> HttpResponse:
         herd,
         "boxes/overview.html",
         trait=trait,
-        traits=Trait,
+        traits=BOXED_TRAITS,
         progress=queue.progress(herd, trait),
         annotators=queue.finished_by_each(herd, trait),
         has_proposals=queue.unfinished(herd, trait).filter(detector__isnull=False).exists(),
@@ -44,10 +44,12 @@ def editor(request: HttpRequest, herd: Herd) -> HttpResponse:
     """The page only; its script talks to the API."""
     place = PlaceForm(request.GET)
     photo, batch = (
-        herd.media.filter(pk=place.id_of("photo")).first(),
+        herd.media.filter(pk=place.id_of("photo"), duration=None).first(),
         herd.batches.filter(pk=place.id_of("batch")).first(),
     )
-    return show(request, herd, "boxes/editor.html", trait=_trait(request, herd), traits=Trait, photo=photo, batch=batch)
+    return show(
+        request, herd, "boxes/editor.html", trait=_trait(request, herd), traits=BOXED_TRAITS, photo=photo, batch=batch
+    )
 
 
 @herd_view(Role.ANNOTATOR)
@@ -115,6 +117,8 @@ def make_live(request: HttpRequest, herd: Herd, detector_id: int) -> HttpRespons
 
 def _trait(request: HttpRequest, herd: Herd) -> Trait:
     """The one asked for, or else one that has photos waiting for a box."""
-    if (asked := request.GET.get("trait", "")) in Trait.values:
+    if (asked := request.GET.get("trait", "")) in BOXED_TRAITS:
         return Trait(asked)
-    return Trait(next(iter(queue.traits_needing_boxes(herd)), herd.traits[0]))
+    return Trait(
+        next(each for each in [*queue.traits_needing_boxes(herd), *herd.traits, *BOXED_TRAITS] if each in BOXED_TRAITS)
+    )

@@ -41,6 +41,7 @@ SECTIONS = [
     Section("animals", "Animals", "tag", Role.VIEWER, "animal"),
     Section("batches", "Batches", "stack", Role.VIEWER, "batch"),
     Section("roll-call", "Roll call", "list", Role.VIEWER, "roll-call", is_minor=True),
+    Section("video-guide", "Video", "film", Role.MANAGER, "video", is_minor=True),
     Section("chute", "At the chute", "gate", Role.MANAGER, "chute", is_minor=True),
     Section("check-up", "Check-up", "warning", Role.ANNOTATOR, "check-up", is_minor=True),
     Section("actions", "Changes", "undo", Role.VIEWER, "actions", is_minor=True),

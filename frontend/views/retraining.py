@@ -37,14 +37,15 @@ def overview(request: HttpRequest, herd: Herd) -> HttpResponse:
         shortfall=retrainings.shortfall(herd, trait),
         learns_little=trait not in retrainings.LEARNS_MOST,
         versions=versions,
-        form=RetrainForm(),
+        form=RetrainForm(trait=trait),
     )
 
 
 @require_POST
 @herd_view(Role.MANAGER)
 def start(request: HttpRequest, herd: Herd) -> HttpResponse:
-    trait, form = _trait(request, herd), RetrainForm(request.POST)
+    trait = _trait(request, herd)
+    form = RetrainForm(request.POST, trait=trait)
     with showing_refusals(request):
         if not form.is_valid():
             raise refusal_of(form)

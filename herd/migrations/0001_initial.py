@@ -11,6 +11,7 @@ from django.conf import settings
 from django.db import migrations, models
 
 import herd.models.herds
+import herd.models.media
 
 
 class Migration(migrations.Migration):
@@ -199,7 +200,8 @@ class Migration(migrations.Migration):
                     "traits",
                     django.contrib.postgres.fields.ArrayField(
                         base_field=models.CharField(
-                            choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat")], max_length=10
+                            choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat"), ("ear", "Ear")],
+                            max_length=10,
                         ),
                         default=herd.models.herds.default_traits,
                         size=None,
@@ -304,6 +306,52 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Camera",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=100)),
+                (
+                    "region",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.FloatField(),
+                        default=herd.models.media.whole_picture,
+                        help_text="x0, y0, x1, y1 as fractions.",
+                        size=4,
+                    ),
+                ),
+                (
+                    "tracker",
+                    models.CharField(
+                        choices=[
+                            ("free", "Any direction"),
+                            ("lane-across", "Single file, left or right"),
+                            ("lane-upright", "Single file, up or down"),
+                        ],
+                        default="free",
+                        max_length=20,
+                        verbose_name="Animals move in",
+                    ),
+                ),
+                (
+                    "blanks_background",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Needs a detector that draws outlines.",
+                        verbose_name="Blank the background",
+                    ),
+                ),
+                (
+                    "herd",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="cameras", to="herd.herd"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
             name="Batch",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
@@ -320,7 +368,8 @@ class Migration(migrations.Migration):
                     "traits",
                     django.contrib.postgres.fields.ArrayField(
                         base_field=models.CharField(
-                            choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat")], max_length=10
+                            choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat"), ("ear", "Ear")],
+                            max_length=10,
                         ),
                         size=None,
                     ),
@@ -339,6 +388,16 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "camera",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="batches",
+                        to="herd.camera",
                     ),
                 ),
                 (
@@ -365,14 +424,27 @@ class Migration(migrations.Migration):
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
                 ("sha256", models.CharField(max_length=64)),
                 (
+                    "recorded_as",
+                    models.CharField(
+                        blank=True, help_text="Names a recording, whose hash is known last.", max_length=64
+                    ),
+                ),
+                (
                     "exported_sha256",
                     models.CharField(blank=True, db_index=True, help_text="Of its upright copy.", max_length=64),
                 ),
                 ("format", models.CharField(max_length=10)),
                 ("width", models.PositiveIntegerField()),
                 ("height", models.PositiveIntegerField()),
+                ("duration", models.FloatField(help_text="A video's, in seconds.", null=True)),
                 ("captured_at", models.DateTimeField(null=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "frame_of",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="frames", to="herd.media"
+                    ),
+                ),
                 (
                     "herd",
                     models.ForeignKey(
@@ -491,6 +563,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="event",
             index=models.Index(fields=["herd", "kind", "date"], name="herd_event_herd_id_603668_idx"),
+        ),
+        migrations.AddConstraint(
+            model_name="camera",
+            constraint=models.UniqueConstraint(
+                models.F("herd"), django.db.models.functions.text.Upper("name"), name="camera_name_is_unique"
+            ),
         ),
         migrations.AddIndex(
             model_name="batch",

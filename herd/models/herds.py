@@ -16,6 +16,11 @@ class Trait(models.TextChoices):
     MUZZLE = "muzzle"
     FACE = "face"
     BODY = "body", "Coat"
+    EAR = "ear"
+
+
+BOXED_TRAITS = [Trait.MUZZLE, Trait.FACE, Trait.BODY]  # an ear is found by its glow
+BOXED_CHOICES = [(trait.value, trait.label) for trait in BOXED_TRAITS]
 
 
 class Role(models.TextChoices):

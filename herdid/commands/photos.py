@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import IO, Any
 
 import click
+from django.db.models import Count, F, Q, Sum
+from django.db.models.functions import Least, NullIf
 from django.utils import timezone
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from herd import batches, folders, limits
+from herd import batches, cameras, folders, limits, videos
 from herd.errors import Refused
 from herd.folders import NamedFile
 from herd.models import Batch, BatchItem, Herd
@@ -38,11 +40,14 @@ def enroll(runtime: Runtime, herd: Herd, folder: Path, trait: str, cropped: bool
     click.echo(f"Enrolled {enrolled.total()} of {len(files)} files, for {len(enrolled)} animals.")
 
 
-def identify(runtime: Runtime, herd: Herd, paths: Sequence[Path], trait: str, cropped: bool, as_json: bool) -> None:
+def identify(
+    runtime: Runtime, herd: Herd, paths: Sequence[Path], trait: str, cropped: bool, camera: str, as_json: bool
+) -> None:
     if not (files := _files(paths)):
         click.echo("There are no files to identify.", err=True)
         return
-    batch = uploads.start_batch(herd, Batch.Purpose.IDENTIFY, [trait], cropped, _name_for(paths))
+    named = cameras.named(herd, camera) if camera else None
+    batch = uploads.start_batch(herd, Batch.Purpose.IDENTIFY, [trait], cropped, _name_for(paths), camera=named)
     lines = (line for chunk in _results(run_batch(runtime, batch, files)) for line in results.lines(chunk))
     if as_json:
         for line in lines:
@@ -54,13 +59,18 @@ def identify(runtime: Runtime, herd: Herd, paths: Sequence[Path], trait: str, cr
 def run_batch(runtime: Runtime, batch: Batch, files: Sequence[NamedFile]) -> list[BatchItem]:
     """Stores the files and waits until their results are final."""
     with progress_bars() as progress:
-        items = [_upload(batch, *file) for file in progress.track(files, description="Storing")]
+        items = [upload_file(batch, *file) for file in progress.track(files, description="Storing")]
         bar = progress.add_task("Recognizing", total=batch.file_count)
 
         def are_jobs_done() -> bool:
-            waiting = queue.waiting_jobs().filter(item__batch=batch).count()
-            progress.update(bar, completed=batch.file_count - waiting)
-            return waiting == 0
+            share_seen = Least(F("position") / NullIf("media__duration", 0.0), 0.99)
+            left = (
+                queue.waiting_jobs()
+                .filter(item__batch=batch)
+                .aggregate(jobs=Count("pk"), begun=Sum(share_seen, filter=Q(position__gt=0), default=0.0))
+            )
+            progress.update(bar, completed=batch.file_count - left["jobs"] + left["begun"])
+            return left["jobs"] == 0
 
         runtime.wait_until(are_jobs_done)
         if batch.herd.jobs.filter(item__batch=batch, state=Job.State.NEEDS_BOX).exists():
@@ -81,7 +91,7 @@ def _is_settled(recognizer: Recognizer, batch: Batch) -> bool:
     return recognizer.calibrate_after is None and not stale.exists()
 
 
-def _upload(batch: Batch, path: str, open_file: Callable[[], IO[bytes]]) -> BatchItem:
+def upload_file(batch: Batch, path: str, open_file: Callable[[], IO[bytes]]) -> BatchItem:
     try:
         file = open_file()
     except OSError as error:
@@ -113,6 +123,7 @@ def _print_table(lines: Iterator[dict[str, Any]]) -> None:
     for line in lines:
         best = [f"{each['animal']} {min(each['confidence'], 0.999):.1%}" for each in line["candidates"][:1]]
         details = f"proposal {line['group'][:8]}" if line["group"] else ". ".join(filter(None, [*best, line["reason"]]))
-        table.add_row(*map(Text, [line["file"], line["decision"], line["animal"] or "", details]))
+        where = f"{line['file']} at {videos.clock(line['start'])}" if "start" in line else line["file"]
+        table.add_row(*map(Text, [where, line["decision"], line["animal"] or "", details]))
     console = Console()
     Console(width=None if console.is_terminal else 10_000).print(table)

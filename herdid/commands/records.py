@@ -12,7 +12,7 @@ from herd.errors import Refused
 from herd.models import Batch, Herd
 from herd.sheets import writing
 from herd.sheets.cells import AmbiguousDates
-from recognition import lives, roll_calls
+from recognition import lives, roll_calls, tracks
 
 
 def import_animals(herd: Herd, file: IO[bytes], **options: Any) -> None:
@@ -32,6 +32,10 @@ def import_animals(herd: Herd, file: IO[bytes], **options: Any) -> None:
 
 def export_sightings(herd: Herd, file: Path | None, batch: UUID | None, **days: Any) -> None:
     export(roll_calls.sighting_rows(herd, _batch(herd, batch), **days), file)
+
+
+def export_passages(herd: Herd, file: Path | None, batch: UUID | None) -> None:
+    export(tracks.rows(herd, _batch(herd, batch)), file)
 
 
 def roll_call(herd: Herd, file: Path | None, batch: UUID | None, group: str | None, **days: Any) -> None:

@@ -1,4 +1,5 @@
-from typing import Any
+from functools import partial
+from typing import IO, Any
 
 import django_filters as filters
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
@@ -9,10 +10,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from herd import access, batches
+from herd import access, batches, pieces
 from herd.api.access import ScopedKeyField, ScopedViewSet, caller, herd_to_change
 from herd.api.conventions import IdFilter, UploadField, validated
-from herd.models import Batch, Herd, Role, Trait
+from herd.models import Batch, BatchItem, Camera, Herd, Role, Trait
 from recognition import lives, results, uploads
 from recognition.api.animals import animal_field
 from recognition.api.serializers import FileSerializer, IdentifiedSerializer
@@ -22,13 +23,14 @@ KEY = OpenApiParameter("Idempotency-Key", location="header", description="A repe
 
 class BatchSerializer(serializers.ModelSerializer):
     herd = ScopedKeyField(queryset=Herd.objects.all(), required=False)
+    camera = ScopedKeyField(queryset=Camera.objects.all(), required=False, allow_null=True)
     traits = serializers.ListField(
         child=serializers.ChoiceField(Trait.choices), required=False, help_text="Default: all that the herd uses."
     )
 
     class Meta:
         model = Batch
-        fields = ["id", "herd", "purpose", "name", "place", "traits", "cropped", "file_count", "created_at"]
+        fields = ["id", "herd", "purpose", "name", "place", "camera", "traits", "cropped", "file_count", "created_at"]
         read_only_fields = ["file_count"]
 
     def validate_purpose(self, purpose: str) -> str:
@@ -59,6 +61,18 @@ class UploadSerializer(serializers.Serializer):
         required=False, allow_blank=True, help_text="When enrolling. Default: the first folder of `path`."
     )
     animal = animal_field(required=False, help_text="When enrolling, in place of `tag`.")
+
+
+class PieceSerializer(UploadSerializer):
+    path = serializers.CharField()
+    size = serializers.IntegerField(min_value=1, help_text="Of the whole file, in bytes.")
+    offset = serializers.IntegerField(min_value=0, help_text="Where this piece begins.")
+    key = serializers.CharField(help_text="Differs between files of one path and size: a hash, or the time of change.")
+
+
+class ReceivedSerializer(serializers.Serializer):
+    received = serializers.IntegerField(help_text="Bytes. Send the next piece from here.")
+    file = FileSerializer(allow_null=True, help_text="Once it is complete.")
 
 
 class CorrectionSerializer(serializers.Serializer):
@@ -110,11 +124,20 @@ class BatchViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.Crea
         path = given.get("path") or given["file"].name
         if batches.is_clutter(path):
             return Response(status=status.HTTP_204_NO_CONTENT)
-        if "animal" in given and given["animal"].herd_id != batch.herd_id:
-            raise serializers.ValidationError({"animal": "That animal is in another herd."})
-        item = uploads.upload(batch, path, given["file"].file, given.get("animal") or given.get("tag", ""))
-        (result,) = results.file_results([item])
+        (result,) = results.file_results([self._store(batch, path, given, given["file"].file)])
         return Response(FileSerializer(result, context={"request": request}).data, status.HTTP_201_CREATED)
+
+    @extend_schema(request=PieceSerializer, responses=ReceivedSerializer)
+    @action(detail=True, methods=["post"], parser_classes=[MultiPartParser])
+    def pieces(self, request: Request, pk: str) -> Response:
+        """Adds a large file piece by piece. An empty piece asks how much is here."""
+        batch, given = self._batch_to_change(), validated(PieceSerializer, request)
+        name, store = f"{given['key']} {given['path']}", partial(self._store, batch, given["path"], given)
+        added = pieces.add(batch, caller(request), name, given["size"], given["offset"], given["file"].file, store)
+        reply: dict[str, Any] = {"received": added, "file": None}
+        if isinstance(added, BatchItem):
+            reply = {"received": given["size"], "file": results.file_results([added])[0]}
+        return Response(ReceivedSerializer(reply, context={"request": request}).data)
 
     @extend_schema(request=RunSerializer)
     @action(detail=True, methods=["post"])
@@ -137,6 +160,11 @@ class BatchViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.Crea
         """Tries the failed files again."""
         uploads.retry_failed(self._batch_to_change())
         return self.retrieve(request)
+
+    def _store(self, batch: Batch, path: str, given: dict[str, Any], file: IO[bytes]) -> BatchItem:
+        if "animal" in given and given["animal"].herd_id != batch.herd_id:
+            raise serializers.ValidationError({"animal": "That animal is in another herd."})
+        return uploads.upload(batch, path, file, given.get("animal") or given.get("tag", ""))
 
     def _batch_to_change(self) -> Batch:
         batch = self.get_object()

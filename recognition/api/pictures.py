@@ -58,6 +58,12 @@ class CropViewSet(ScopedViewSet):
         """The box with its surroundings."""
         return _send(pictures.portrait(self.get_object()))
 
+    @_RETURNS_JPEG
+    @action(detail=True)
+    def tracing(self, request: Request, pk: str) -> FileResponse:
+        """An ear with its traced veins drawn in."""
+        return _send(pictures.tracing(self.get_object()))
+
 
 def _send(path: Path, as_attachment: bool = False) -> FileResponse:
     if not path.exists():

@@ -52,6 +52,8 @@ class SightingSerializer(serializers.ModelSerializer):
     animal = serializers.CharField(source="animal.tag", allow_null=True, help_text="The present tag.")
     animal_id = serializers.UUIDField(allow_null=True)
     captured_at = serializers.DateTimeField(source="media.captured_at", allow_null=True)
+    start = serializers.FloatField(allow_null=True, help_text="A passage's seconds in its video.")
+    end = serializers.FloatField(allow_null=True)
     box = serializers.ListField(source="crop.corners", child=serializers.FloatField(), help_text="x0, y0, x1, y1")
     box_score = serializers.FloatField(source="crop.score")
     candidates = serializers.SerializerMethodField()
@@ -63,7 +65,8 @@ class SightingSerializer(serializers.ModelSerializer):
         list_serializer_class = SightingListSerializer
         fields = [
             *("id", "herd", "trait", "seen_at", "captured_at", "status", "reason", "animal", "animal_id", "group"),
-            *("box", "box_score", "candidates", "part_of", "sampled_as", "media", "crop_url", "photo_url"),
+            *("box", "box_score", "start", "end", "candidates", "part_of", "sampled_as", "media", "crop_url"),
+            "photo_url",
         ]
 
     @extend_schema_field(CandidateSerializer(many=True))
@@ -116,6 +119,8 @@ class LineSerializer(serializers.Serializer):
     animal_id = serializers.UUIDField(allow_null=True)
     group = serializers.UUIDField(allow_null=True)
     candidates = IdentifiedCandidateSerializer(many=True)
+    start = serializers.FloatField(required=False, help_text="A passage's seconds in its video.")
+    end = serializers.FloatField(required=False)
 
 
 class IdentifiedSerializer(serializers.Serializer):

@@ -14,8 +14,8 @@ from herd import access, limits
 from herd.api.access import InHerdSerializer, ScopedKeyField, ScopedViewSet, caller, herd_to_change
 from herd.api.conventions import IdFilter, MomentFilter, validated
 from herd.models import BatchItem, Role, Trait
-from recognition import answers, comparing, results, review
-from recognition.api.actions import ActionSerializer, acted
+from recognition import answers, comparing, results, review, tracks
+from recognition.api.actions import ActionSerializer, PreviewableSerializer, acted
 from recognition.api.animals import animal_field
 from recognition.api.serializers import AsOfSerializer, DecisionSerializer, SightingHistorySerializer
 from recognition.models import FOR_REVIEW, Decision, Sighting, Status
@@ -25,6 +25,7 @@ class SightingFilter(filters.FilterSet):
     herd = IdFilter()
     animal = filters.UUIDFilter()
     group = filters.UUIDFilter()
+    media = filters.UUIDFilter()
     batch = filters.UUIDFilter(method="in_batch")
     trait = filters.ChoiceFilter(choices=Trait.choices)
     status = filters.MultipleChoiceFilter(choices=Status.choices, distinct=False)
@@ -46,15 +47,23 @@ class CompareSerializer(serializers.Serializer):
 class ComparisonSerializer(serializers.Serializer):
     crop = serializers.IntegerField(source="crop.pk")
     reference = serializers.IntegerField(source="reference.pk", help_text="A crop's id.")
-    kind = serializers.CharField(help_text="`points` or `regions`.")
+    kind = serializers.CharField(help_text="`points`, `vein points` or `regions`.")
     radius = serializers.FloatField()
     pairs = serializers.ListField(
         child=serializers.ListField(child=serializers.FloatField()), help_text="x and y in each crop, as fractions."
     )
 
 
+class SplitPassageSerializer(PreviewableSerializer):
+    at = serializers.FloatField(help_text="Seconds into the video.")
+
+
+class JoinPassagesSerializer(PreviewableSerializer):
+    sightings = ScopedKeyField(queryset=Sighting.objects.all(), pk_field=serializers.UUIDField(), many=True)
+
+
 class SightingViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ScopedViewSet):
-    """One animal in one photo, the latest first."""
+    """One animal in one photo or one passage of a video, the latest first."""
 
     queryset = results.with_decisions(Sighting.objects.all())
     serializer_class = SightingHistorySerializer
@@ -76,6 +85,25 @@ class SightingViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ScopedVi
         """An animal's most alike reference, and the places where the two agree."""
         sighting, animal = self.get_object(), validated(CompareSerializer, request)["animal"]
         return Response(ComparisonSerializer(comparing.compare(sighting, animal)).data)
+
+    @extend_schema(request=SplitPassageSerializer, responses=ActionSerializer)
+    @action(detail=True, methods=["post"], filterset_class=None)
+    def split(self, request: Request, pk: str) -> Response:
+        """Replaces a passage with two, which are matched anew."""
+        sighting, given = self._to_change(), validated(SplitPassageSerializer, request)
+        return acted(lambda: tracks.split(sighting, given["at"], caller(request)), given["preview"])
+
+    @extend_schema(request=JoinPassagesSerializer, responses=ActionSerializer)
+    @action(detail=True, methods=["post"], filterset_class=None)
+    def join(self, request: Request, pk: str) -> Response:
+        """Replaces this passage and `sightings`, of the same video, with one."""
+        sighting, given = self._to_change(), validated(JoinPassagesSerializer, request)
+        return acted(lambda: tracks.join([sighting, *given["sightings"]], caller(request)), given["preview"])
+
+    def _to_change(self) -> Sighting:
+        sighting = self.get_object()
+        access.require(caller(self.request), sighting.herd, Role.ANNOTATOR)
+        return sighting
 
 
 class DecisionFilter(filters.FilterSet):

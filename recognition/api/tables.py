@@ -15,10 +15,10 @@ from rest_framework.views import APIView
 from herd import limits
 from herd.api.access import InHerdSerializer, ScopedKeyField, caller, herd_to_change
 from herd.api.conventions import UploadField, WhateverIsAccepted, validated
-from herd.models import Animal, Batch, Group, Role
+from herd.models import Animal, Batch, Group, Media, Role
 from herd.sheets import exporting, writing
 from herdid import paths
-from recognition import lives, roll_calls
+from recognition import lives, roll_calls, tracks
 from recognition.roll_calls import RESULTS, RollCall
 
 _RETURNS_TABLE = {(200, each.partition(";")[0]): OpenApiTypes.BINARY for each in writing.CONTENT_TYPES.values()}
@@ -80,6 +80,11 @@ class SightingsFileSerializer(PeriodSerializer, FormatSerializer):
     pass
 
 
+class PassagesFileSerializer(FormatSerializer):
+    batch = ScopedKeyField(queryset=Batch.objects.all(), pk_field=serializers.UUIDField(), required=False)
+    video = ScopedKeyField(queryset=Media.objects.all(), pk_field=serializers.UUIDField(), required=False)
+
+
 class CalledSerializer(serializers.ModelSerializer):
     last_seen = serializers.DateTimeField(allow_null=True)
 
@@ -129,6 +134,15 @@ class ExportSightingsView(_TableView):
         given = validated(SightingsFileSerializer, request)
         herd, format = herd_to_change(request, given.pop("herd", None), Role.VIEWER), given.pop("format")
         return self.send("sightings", roll_calls.sighting_rows(herd, **given), format)
+
+
+class ExportPassagesView(_TableView):
+    @extend_schema(parameters=[PassagesFileSerializer], responses=_RETURNS_TABLE)
+    def get(self, request: Request) -> FileResponse:
+        """The passages in videos, each with its five best candidates."""
+        given = validated(PassagesFileSerializer, request)
+        herd, format = herd_to_change(request, given.pop("herd", None), Role.VIEWER), given.pop("format")
+        return self.send("passages", tracks.rows(herd, **given), format)
 
 
 class ExportRollCallView(_TableView):

@@ -18,6 +18,7 @@ from recognition.api.inquiries import CheckUpView, CheckViewSet, DismissView
 from recognition.api.pictures import CropViewSet, MediaViewSet
 from recognition.api.sightings import DecisionViewSet, SightingViewSet
 from recognition.api.trainings import DetectorViewSet, TrainingViewSet
+from recognition.api.videos import CameraViewSet, VideoViewSet
 
 router = SimpleRouter()
 router.register("herds", HerdViewSet)
@@ -34,6 +35,8 @@ router.register("trainings", TrainingViewSet)
 router.register("detectors", DetectorViewSet, basename="detector")
 router.register("encoders", EncoderViewSet, basename="encoder")
 router.register("recognizers", RecognizerViewSet)
+router.register("cameras", CameraViewSet)
+router.register("videos", VideoViewSet, basename="video")
 router.register("media", MediaViewSet)
 router.register("crops", CropViewSet)
 
@@ -48,6 +51,7 @@ urlpatterns = [
     path("imports/animals/", tables.ImportAnimalsView.as_view(), name="api-import-animals"),
     path("exports/animals/", tables.ExportAnimalsView.as_view(), name="api-export-animals"),
     path("exports/sightings/", tables.ExportSightingsView.as_view(), name="api-export-sightings"),
+    path("exports/passages/", tables.ExportPassagesView.as_view(), name="api-export-passages"),
     path("exports/roll-call/", tables.ExportRollCallView.as_view(), name="api-export-roll-call"),
     path("icar/locations", icar.LocationsView.as_view(), name="icar-locations"),
     *(

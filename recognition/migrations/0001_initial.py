@@ -1,7 +1,10 @@
 import uuid
 
+import django.contrib.postgres.constraints
 import django.contrib.postgres.fields
+import django.contrib.postgres.fields.ranges
 import django.contrib.postgres.functions
+import django.contrib.postgres.operations
 import django.core.serializers.json
 import django.db.models.deletion
 import django.utils.timezone
@@ -20,6 +23,7 @@ class Migration(migrations.Migration):
 
     operations = [
         pgvector.django.VectorExtension(),
+        django.contrib.postgres.operations.BtreeGistExtension(),
         migrations.CreateModel(
             name="Calibration",
             fields=[
@@ -29,6 +33,104 @@ class Migration(migrations.Migration):
                 ("trials", models.PositiveIntegerField()),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
+        ),
+        migrations.CreateModel(
+            name="Sighting",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                (
+                    "trait",
+                    models.CharField(
+                        choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat"), ("ear", "Ear")],
+                        max_length=10,
+                    ),
+                ),
+                ("seen_at", models.DateTimeField(help_text="The capture time, or else the upload time.")),
+                (
+                    "span",
+                    django.contrib.postgres.fields.ranges.IntegerRangeField(
+                        help_text="A passage's milliseconds in its video.", null=True
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("match", "Matched"),
+                            ("unsure", "Unsure"),
+                            ("new", "New"),
+                            ("confirmed", "Confirmed"),
+                            ("discarded", "Discarded"),
+                        ],
+                        default="unsure",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "candidates",
+                    models.JSONField(default=list, help_text="Pairs of animal id and confidence, best first."),
+                ),
+                ("reason", models.TextField(blank=True, help_text="Why it is unsure.")),
+                (
+                    "group",
+                    models.UUIDField(
+                        db_index=True, help_text="Shared by the new sightings of one stranger.", null=True
+                    ),
+                ),
+                ("is_held", models.BooleanField(default=False, help_text="Only a person may decide it.")),
+                ("matched_revision", models.BigIntegerField(default=-1)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "animal",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="sightings",
+                        to="herd.animal",
+                    ),
+                ),
+                (
+                    "filed_under",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="herd.animal"
+                    ),
+                ),
+                (
+                    "herd",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="sightings", to="herd.herd"
+                    ),
+                ),
+                (
+                    "media",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="sightings", to="herd.media"
+                    ),
+                ),
+                (
+                    "part_of",
+                    models.ForeignKey(
+                        help_text="Another trait's sighting, which decides for both.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="parts",
+                        to="recognition.sighting",
+                    ),
+                ),
+                (
+                    "sampled_as",
+                    models.ForeignKey(
+                        help_text="The automatic match that a person is to check.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="herd.animal",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-seen_at", "id"],
+            },
         ),
         migrations.CreateModel(
             name="StoredWhitening",
@@ -92,6 +194,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("is_whole_photo", models.BooleanField(default=False)),
+                ("at", models.FloatField(help_text="Its frame's seconds in a video.", null=True)),
                 ("corners", django.contrib.postgres.fields.ArrayField(base_field=models.FloatField(), size=4)),
                 ("score", models.FloatField()),
                 ("sharpness", models.FloatField()),
@@ -121,7 +224,10 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 (
                     "trait",
-                    models.CharField(choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat")], max_length=10),
+                    models.CharField(
+                        choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat"), ("ear", "Ear")],
+                        max_length=10,
+                    ),
                 ),
                 (
                     "finished_at",
@@ -175,7 +281,10 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 (
                     "trait",
-                    models.CharField(choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat")], max_length=10),
+                    models.CharField(
+                        choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat"), ("ear", "Ear")],
+                        max_length=10,
+                    ),
                 ),
                 ("kind", models.CharField(choices=[("detector", "Detector"), ("encoder", "Encoder")], max_length=10)),
                 ("name", models.CharField(max_length=100)),
@@ -320,7 +429,10 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 (
                     "trait",
-                    models.CharField(choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat")], max_length=10),
+                    models.CharField(
+                        choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat"), ("ear", "Ear")],
+                        max_length=10,
+                    ),
                 ),
                 (
                     "revision",
@@ -387,93 +499,32 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Sighting",
+            name="Track",
             fields=[
-                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
                 (
-                    "trait",
-                    models.CharField(choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat")], max_length=10),
-                ),
-                ("seen_at", models.DateTimeField(help_text="The capture time, or else the upload time.")),
-                (
-                    "status",
-                    models.CharField(
-                        choices=[
-                            ("match", "Matched"),
-                            ("unsure", "Unsure"),
-                            ("new", "New"),
-                            ("confirmed", "Confirmed"),
-                            ("discarded", "Discarded"),
-                        ],
-                        default="unsure",
-                        max_length=10,
-                    ),
-                ),
-                (
-                    "candidates",
-                    models.JSONField(default=list, help_text="Pairs of animal id and confidence, best first."),
-                ),
-                ("reason", models.TextField(blank=True, help_text="Why it is unsure.")),
-                (
-                    "group",
-                    models.UUIDField(
-                        db_index=True, help_text="Shared by the new sightings of one stranger.", null=True
-                    ),
-                ),
-                ("is_held", models.BooleanField(default=False, help_text="Only a person may decide it.")),
-                ("matched_revision", models.BigIntegerField(default=-1)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                (
-                    "animal",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="sightings",
-                        to="herd.animal",
-                    ),
-                ),
-                (
-                    "filed_under",
-                    models.ForeignKey(
-                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="herd.animal"
-                    ),
-                ),
-                (
-                    "herd",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="sightings", to="herd.herd"
-                    ),
-                ),
-                (
-                    "media",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="sightings", to="herd.media"
-                    ),
-                ),
-                (
-                    "part_of",
-                    models.ForeignKey(
-                        help_text="Another trait's sighting, which decides for both.",
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="parts",
+                    "sighting",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="track",
+                        serialize=False,
                         to="recognition.sighting",
                     ),
                 ),
                 (
-                    "sampled_as",
-                    models.ForeignKey(
-                        help_text="The automatic match that a person is to check.",
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="herd.animal",
+                    "points",
+                    models.JSONField(
+                        help_text="Seconds, x0, y0, x1, y1, score, and how good a view it is from 0 to 1."
                     ),
                 ),
+                (
+                    "setup",
+                    models.TextField(
+                        blank=True, help_text="The detector and camera settings that found it. Empty if edited."
+                    ),
+                ),
+                ("is_replaced", models.BooleanField(default=False, help_text="By a split, a join or another run.")),
             ],
-            options={
-                "ordering": ["-seen_at", "id"],
-            },
         ),
         migrations.CreateModel(
             name="IdentityCheck",
@@ -661,7 +712,10 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 (
                     "trait",
-                    models.CharField(choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat")], max_length=10),
+                    models.CharField(
+                        choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat"), ("ear", "Ear")],
+                        max_length=10,
+                    ),
                 ),
                 (
                     "kind",
@@ -738,6 +792,7 @@ class Migration(migrations.Migration):
                             ("reassign", "Reassign"),
                             ("split", "Split"),
                             ("merge", "Merge"),
+                            ("passage", "Passage"),
                             ("event", "Event"),
                             ("delete", "Delete"),
                         ],
@@ -845,7 +900,10 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 (
                     "trait",
-                    models.CharField(choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat")], max_length=10),
+                    models.CharField(
+                        choices=[("muzzle", "Muzzle"), ("face", "Face"), ("body", "Coat"), ("ear", "Ear")],
+                        max_length=10,
+                    ),
                 ),
                 ("cropped", models.BooleanField()),
                 (
@@ -871,6 +929,21 @@ class Migration(migrations.Migration):
                 ),
                 ("reason", models.TextField(blank=True)),
                 ("attempts", models.SmallIntegerField(default=0)),
+                (
+                    "position",
+                    models.FloatField(default=0, help_text="The seconds of a video that have been looked at."),
+                ),
+                (
+                    "resume_at",
+                    models.FloatField(default=0, help_text="Every passage that began before this second is stored."),
+                ),
+                (
+                    "setup",
+                    models.TextField(
+                        blank=True, help_text="The detector and camera settings that a video was run with."
+                    ),
+                ),
+                ("remark", models.TextField(blank=True, help_text="What that run had to say of the video.")),
                 ("changed_at", models.DateTimeField(auto_now=True, db_index=True)),
                 (
                     "herd",
@@ -961,7 +1034,17 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="sighting",
             constraint=models.UniqueConstraint(
-                fields=("media", "trait", "animal"), name="animal_appears_once_per_photo"
+                condition=models.Q(("span", None)),
+                fields=("media", "trait", "animal"),
+                name="animal_appears_once_per_photo",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="sighting",
+            constraint=django.contrib.postgres.constraints.ExclusionConstraint(
+                condition=models.Q(("animal__isnull", False), ("span__isnull", False)),
+                expressions=[("media", "="), ("trait", "="), ("animal", "="), ("span", "&&")],
+                name="animal_is_in_one_track_at_a_time",
             ),
         ),
         migrations.AddConstraint(

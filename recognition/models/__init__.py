@@ -14,6 +14,7 @@ from recognition.models.sightings import (
     Gallery,
     Sighting,
     Status,
+    Track,
 )
 from recognition.models.versions import (
     ACTIVE,
@@ -49,6 +50,7 @@ __all__ = [
     "Status",
     "StoredWhitening",
     "Suspicion",
+    "Track",
     "Training",
     "bulky_fields",
 ]

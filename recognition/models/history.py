@@ -19,6 +19,7 @@ class Action(models.Model):
         REASSIGN = "reassign"
         SPLIT = "split"
         MERGE = "merge"
+        PASSAGE = "passage"
         EVENT = "event"
         DELETE = "delete"
 
@@ -40,7 +41,7 @@ class Action(models.Model):
 
     @property
     def is_about_photos(self) -> bool:
-        return self.kind in (self.Kind.REVIEW, self.Kind.REASSIGN, self.Kind.SPLIT)
+        return self.kind in (self.Kind.REVIEW, self.Kind.REASSIGN, self.Kind.SPLIT, self.Kind.PASSAGE)
 
     @property
     def can_be_undone(self) -> bool:

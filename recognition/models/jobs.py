@@ -30,6 +30,10 @@ class Job(models.Model):
     state = models.CharField(max_length=20, choices=State, default=State.WAITING)
     reason = models.TextField(blank=True)
     attempts = models.SmallIntegerField(default=0)
+    position = models.FloatField(default=0, help_text="The seconds of a video that have been looked at.")
+    resume_at = models.FloatField(default=0, help_text="Every passage that began before this second is stored.")
+    setup = models.TextField(blank=True, help_text="The detector and camera settings that a video was run with.")
+    remark = models.TextField(blank=True, help_text="What that run had to say of the video.")
     changed_at = models.DateTimeField(auto_now=True, db_index=True)
 
     class Meta:

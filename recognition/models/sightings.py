@@ -1,9 +1,11 @@
 """What was seen, who it is, and the references that it is compared with."""
 
 import uuid
+from datetime import datetime
 from pathlib import Path
 
-from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.constraints import ExclusionConstraint
+from django.contrib.postgres.fields import ArrayField, IntegerRangeField
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.db.models import Q
@@ -49,13 +51,14 @@ FOR_REVIEW = Q(status__in=WAITING) | Q(status=Status.MATCH, sampled_as__isnull=F
 
 
 class Sighting(models.Model):
-    """The present state of one animal in one photo. Its decisions say how it got there."""
+    """The present state of one animal in one photo or one passage of a video. Its decisions say how it got there."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     herd = models.ForeignKey(Herd, models.CASCADE, related_name="sightings")
     media = models.ForeignKey(Media, models.PROTECT, related_name="sightings")
     trait = models.CharField(max_length=10, choices=Trait)
     seen_at = models.DateTimeField(help_text="The capture time, or else the upload time.")
+    span = IntegerRangeField(null=True, help_text="A passage's milliseconds in its video.")
     status = models.CharField(max_length=10, choices=Status, default=Status.UNSURE)
     animal = models.ForeignKey(Animal, models.PROTECT, null=True, related_name="sightings")
     candidates = models.JSONField(default=list, help_text="Pairs of animal id and confidence, best first.")
@@ -79,7 +82,14 @@ class Sighting(models.Model):
     class Meta:
         ordering = ["-seen_at", "id"]
         constraints = [
-            models.UniqueConstraint(fields=["media", "trait", "animal"], name="animal_appears_once_per_photo"),
+            models.UniqueConstraint(
+                fields=["media", "trait", "animal"], condition=Q(span=None), name="animal_appears_once_per_photo"
+            ),
+            ExclusionConstraint(
+                expressions=[("media", "="), ("trait", "="), ("animal", "="), ("span", "&&")],
+                condition=Q(span__isnull=False, animal__isnull=False),
+                name="animal_is_in_one_track_at_a_time",
+            ),
             models.CheckConstraint(
                 condition=Q(status__in=NAMED, animal__isnull=False) | ~Q(status__in=NAMED) & Q(animal__isnull=True),
                 name="named_sighting_has_animal",
@@ -95,7 +105,27 @@ class Sighting(models.Model):
 
     @property
     def crop(self) -> "Crop":
+        """The best."""
         return self.crops.all()[0]
+
+    @property
+    def start(self) -> float | None:
+        return self.span and self.span.lower / 1000
+
+    @property
+    def end(self) -> float | None:
+        return self.span and (self.span.upper - 1) / 1000
+
+    @property
+    def captured_at(self) -> datetime | None:
+        """A passage's counts even in an undated video: it tells which frames were taken together."""
+        return self.seen_at if self.span else self.media.captured_at
+
+    def is_beside(self, other: "Sighting") -> bool:
+        """In one picture at one time, and so another animal."""
+        return self.media_id == other.media_id and (
+            not self.span or (self.span.lower < other.span.upper and other.span.lower < self.span.upper)
+        )
 
     @property
     def is_founding(self) -> bool:
@@ -103,10 +133,20 @@ class Sighting(models.Model):
         return self.status == Status.MATCH and self.is_held
 
 
+class Track(models.Model):
+    """A passage's way through the picture."""
+
+    sighting = models.OneToOneField(Sighting, models.CASCADE, primary_key=True, related_name="track")
+    points = models.JSONField(help_text="Seconds, x0, y0, x1, y1, score, and how good a view it is from 0 to 1.")
+    setup = models.TextField(blank=True, help_text="The detector and camera settings that found it. Empty if edited.")
+    is_replaced = models.BooleanField(default=False, help_text="By a split, a join or another run.")
+
+
 class Crop(models.Model):
     sighting = models.ForeignKey(Sighting, models.CASCADE, related_name="crops")
     label = models.ForeignKey(Label, models.PROTECT, null=True, related_name="crops")
     is_whole_photo = models.BooleanField(default=False)
+    at = models.FloatField(null=True, help_text="Its frame's seconds in a video.")
     corners = ArrayField(models.FloatField(), size=4)
     score = models.FloatField()
     detector = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+")

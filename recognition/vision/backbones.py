@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from huggingface_hub import hf_hub_download
 from PIL import Image
 from safetensors.torch import load_file
 
+from recognition.vision import compiled
 from recognition.vision.specs import CHECKSUMS, DINO, WeightsUnavailable
 
 Weights = dict[str, torch.Tensor]
@@ -57,13 +58,27 @@ def weights_file(repository: str, folder: Path) -> Path:
     return path
 
 
-@cache
-def _network(name: str, folder: Path) -> Any:
-    options: dict[str, Any] = {"dynamic_img_size": True} if name == DINO else {}
-    network = timm.create_model(name, num_classes=0, **options)
-    weights = load_file(weights_file(f"timm/{name}", folder))
-    network.load_state_dict({key: weights[key] for key in network.state_dict()})
-    return network.eval().to(device(), precision(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+class Stages(torch.nn.Module):
+    """Some layers' feature maps of a pretrained network. Later layers don't run."""
+
+    def __init__(self, name: str, folder: Path, layers: Sequence[int], size_wh: tuple[int, int]) -> None:
+        super().__init__()
+        self.layers, self.is_dino = list(layers), name == DINO
+        self.network: Any = timm.create_model(name, num_classes=0)
+        weights = load_file(weights_file(f"timm/{name}", folder))
+        self.network.load_state_dict({key: weights[key] for key in self.network.state_dict()})
+        if self.is_dino:
+            self.network.set_input_size(size_wh[::-1])
+        self.eval()
+
+    def forward(self, batch: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        options = {"indices": self.layers, "norm": self.is_dino, "stop_early": True, "intermediates_only": True}
+        return tuple(self.network.forward_intermediates(batch, **options))
+
+
+@lru_cache(maxsize=8)
+def _on_gpu(name: str, folder: Path, layers: tuple[int, ...], size_wh: tuple[int, int]) -> Stages:
+    return Stages(name, folder, layers, size_wh).to(device(), precision())
 
 
 def pixels_of(images: Sequence[Image.Image], size_wh: tuple[int, int]) -> torch.Tensor:
@@ -80,9 +95,9 @@ def normalized(batch: torch.Tensor) -> torch.Tensor:
 def feature_maps(
     name: str, folder: Path, layers: Sequence[int], images: Sequence[Image.Image], size_wh: tuple[int, int]
 ) -> list[torch.Tensor]:
-    """(images, channels, rows, columns) of each layer, for images stretched to `size_wh`. Later layers don't run."""
-    batch = normalized(pixels_of(images, size_wh) / 255).to(device(), precision(), memory_format=torch.channels_last)
-    maps = _network(name, folder).forward_intermediates(
-        batch, indices=list(layers), norm=name == DINO, stop_early=True, intermediates_only=True
-    )
-    return [layer.float() for layer in maps]
+    """(images, channels, rows, columns) of each layer, for images stretched to `size_wh`."""
+    batch = normalized(pixels_of(images, size_wh).to(device()) / 255)
+    if device().type == "cuda":
+        return [layer.float() for layer in _on_gpu(name, folder, tuple(layers), size_wh)(batch.to(precision()))]
+    stem = folder / "compiled" / "-".join(map(str, [name, *layers, *size_wh]))
+    return compiled.run(stem, partial(Stages, name, folder, layers, size_wh), batch, precision() == torch.bfloat16)

@@ -56,3 +56,4 @@ WHOLE = Box(0.0, 0.0, 1.0, 1.0)
 class Detection(NamedTuple):
     box: Box
     score: float
+    outline: list[float] | None = None  # x, y, x, y… as fractions

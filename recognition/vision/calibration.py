@@ -8,7 +8,15 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp
 
 from recognition.vision import Floats
-from recognition.vision.matching import ENOUGH_ANIMALS, STRANGER_SHARE, Evidence, Scoring, confidences, log_prior
+from recognition.vision.matching import (
+    ENOUGH_ANIMALS,
+    STRANGER_SHARE,
+    Evidence,
+    Scoring,
+    confidences,
+    log_prior,
+    outcome,
+)
 from recognition.vision.trials import Bench, CountPoints, Reference, Trials, vectors_of
 from recognition.vision.whitening import Whitening
 
@@ -16,6 +24,7 @@ FOLDS = 3
 TRIALS_PER_FOLD = 300
 VERIFIED_TRIALS_PER_FOLD = 40  # each costs dozens of keypoint comparisons
 ENOUGH_TRIALS = 30
+PROVEN_SHARE, MOST_LET_IN = 0.7, 0.02
 CALLED_NEW_SHARE = 0.03
 STRANGER_MARGIN = 0.1  # the whitening has not seen strangers, so it leaves them more alike than members
 # For each weight: how far it is expected to lie from the shipped one, and the least that makes sense.
@@ -42,7 +51,21 @@ def calibrate(animals: Sequence[Sequence[Reference]], default: Scoring, count: C
     scoring = default
     if across_days or not default.ages:
         scoring = replace(default, weights=fit_weights(trials, default), across_days=across_days)
+    scoring = replace(scoring, is_proven=default.is_proven or _proves_itself(trials, scoring))
     return Calibrated(whitening, with_thresholds(scoring, trials), len(trials.known))
+
+
+def _proves_itself(trials: Trials, scoring: Scoring) -> bool:
+    """Most held-out photos would be matched to their animal, and hardly any to another once theirs is left out."""
+    proven = replace(scoring, is_proven=True)
+
+    def matched_to(evidence: Evidence) -> int | None:
+        chances = confidences(evidence, proven)
+        return int(chances.argmax()) if outcome(evidence, chances, proven, False)[0] == "match" else None
+
+    right = np.mean([matched_to(evidence) == own for evidence, own in zip(trials.known, trials.own, strict=True)])
+    let_in = np.mean([matched_to(evidence) is not None for evidence in trials.strangers])
+    return bool(right >= PROVEN_SHARE and let_in <= MOST_LET_IN)
 
 
 def spans_days(days_of_each_animal: Sequence[Sequence[object]]) -> bool:

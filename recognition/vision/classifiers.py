@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 from scipy.special import softmax
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC, LinearSVC
 
 from recognition.vision import Floats
 
@@ -43,6 +45,10 @@ def _classifier(kind: str, vectors: Floats, owners: Any, animal_count: int) -> S
         "softmax": partial(LogisticRegression, max_iter=200),
         "knn": partial(KNeighborsClassifier, min(5, len(vectors)), weights="distance", metric="cosine"),
         "svm": partial(LinearSVC, dual=True, max_iter=200, random_state=0),
+        "rbf-svm": partial(SVC, C=10),
+        "forest": partial(RandomForestClassifier, 100, random_state=0),
+        "euclidean-knn": partial(KNeighborsClassifier, min(5, len(vectors)), weights="distance"),
+        "one-vs-rest": partial(OneVsRestClassifier, LogisticRegression(max_iter=200)),
         "mlp": partial(MLPClassifier, (256,), max_iter=60, random_state=0),
     }[kind]()
     with warnings.catch_warnings(action="ignore"):  # of few photos per class, and of the limit on rounds
@@ -50,9 +56,9 @@ def _classifier(kind: str, vectors: Floats, owners: Any, animal_count: int) -> S
 
     def scores(vector: Floats) -> Floats:
         found = np.zeros(animal_count)
-        if kind == "svm":
+        if kind.endswith("svm"):
             margins = pipeline.decision_function([vector]).ravel()
-            found[known] = softmax(4 * (margins if len(known) > 2 else margins * [-1, 1]))
+            found[known] = softmax((4 if kind == "svm" else 1) * (margins if len(known) > 2 else margins * [-1, 1]))
         else:
             found[known] = pipeline.predict_proba([vector])[0]
         return found

@@ -83,13 +83,17 @@ class Detector:
                     found[index] = self._closer(image, self._look([image], scale=2)[0])
         return found
 
+    def glance(self, images: Sequence[Image.Image]) -> list[list[Detection]]:
+        """One look each. A video has more frames, where a photo gets a closer look."""
+        return self._look(images)
+
     def _closer(self, image: Image.Image, hints: list[Detection]) -> list[Detection]:
         """A box of a few cells is a rough guess, so it gets a second look."""
         detections = [hint for hint in hints if hint.box.area >= SMALL_AREA]
-        if not (windows := [box.grown(ZOOM).clipped_to(WHOLE) for box, _ in hints[:8] if box.area < SMALL_AREA]):
+        if not (windows := [box.grown(ZOOM).clipped_to(WHOLE) for box, *_ in hints[:8] if box.area < SMALL_AREA]):
             return detections
         for window, seen in zip(windows, self._look([window.cut_from(image) for window in windows]), strict=True):
-            detections += [Detection(box.placed_in(window), score) for box, score in seen[:1]]
+            detections += [Detection(box.placed_in(window), score) for box, score, _ in seen[:1]]
         scores, boxes = (
             torch.tensor([each.score for each in detections]),
             torch.tensor([each.box for each in detections]),

@@ -62,7 +62,7 @@ def _dataset(photos: Sequence[list[Detection]]) -> COCO:
         "annotations": [
             {"id": number, "image_id": photo, "category_id": 1, "iscrowd": 0, "score": score, "area": box.area}
             | {"bbox": [box.x0, box.y0, box.width, box.height]}
-            for number, (photo, box, score) in enumerate(boxes, 1)
+            for number, (photo, box, score, _) in enumerate(boxes, 1)
         ],
     }
     dataset.createIndex()

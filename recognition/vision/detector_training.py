@@ -84,7 +84,7 @@ class HeadTrainer:
 
     def note_typical(self, photos: Sequence[Labeled], most: int = TYPICAL_PHOTOS) -> None:
         size, rows = (self._spec.width, self._spec.height), []
-        for image, boxes in [photo for photo in photos if photo.boxes][:most]:
+        for image, boxes, _ in [photo for photo in photos if photo.boxes][:most]:
             rows.append(meanings(feature_maps(DINO, self._folder, [DINO_LAST_LAYER], [image], size)[0][0], boxes))
         self._head.typical = functional.normalize(torch.cat(rows).mean(dim=0), dim=0)
         share = 0.45 * min(1, 20 / len(photos)) ** 0.3  # a head that has seen more needs less guarding

@@ -15,6 +15,7 @@ Size = tuple[int, int]
 class Labeled(NamedTuple):
     image: Image.Image
     boxes: list[Box]
+    outlines: Sequence[list[float]] = ()  # one for each box, where they are learned
 
 
 def random_view(photo: Labeled, others: Sequence[Labeled], spec: DetectorSpec, rng: random.Random) -> Labeled:
@@ -80,7 +81,7 @@ def _from_afar(photo: Labeled, others: Sequence[Labeled], size: Size, rng: rando
 
 
 def _turned(view: Labeled, rng: random.Random, may_lie_sideways: bool) -> Labeled:
-    image, boxes = view
+    image, boxes, _ = view
     if rng.random() < 0.5:
         image = image.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
         boxes = [Box(1 - box.x1, box.y0, 1 - box.x0, box.y1) for box in boxes]

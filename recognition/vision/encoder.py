@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from PIL import Image, ImageOps
 
-from recognition.vision import Floats, unit
+from recognition.vision import Floats, unit, vein_patterns, vein_statistics
 from recognition.vision.alignment import aligned
 from recognition.vision.backbones import device, feature_maps, pixels_of
 from recognition.vision.networks import Network, regions
-from recognition.vision.specs import DINO, DINO_LAST_LAYER, EncoderSpec
+from recognition.vision.specs import DINO, DINO_LAST_LAYER, VEINS, EncoderSpec
 
 ALIGNMENT_SIZE = (224, 224)
 AT_ONCE = 16
@@ -35,6 +35,9 @@ class Encoder:
     def prepare(self, crops: Iterable[Image.Image]) -> Iterator[Image.Image]:
         """The crops as the network sees them."""
         spec = self.spec
+        if spec.is_computed:
+            yield from crops
+            return
         for some in _in_groups(crops):
             if spec.reach:
                 (maps,) = feature_maps(DINO, self.weights_folder, [DINO_LAST_LAYER], some, ALIGNMENT_SIZE)
@@ -50,6 +53,8 @@ class Encoder:
     @torch.no_grad()
     def _describe(self, images: list[Image.Image]) -> Floats:
         spec, network = self.spec, self.network
+        if spec.is_computed:
+            return (vein_patterns if spec.backbone == VEINS else vein_statistics).summaries(images)
         sides = [side for image in images for side in (image, ImageOps.mirror(image))[: 1 + spec.mirrors]]
         views = [side.rotate(turn) for side in sides for turn in spec.turns]
         if network is None:

@@ -55,6 +55,8 @@ class Learner:
         recipe, labels, started = self._recipe, torch.tensor(animals), time.monotonic()
         size = recipe.batch if device().type == "cuda" else min(recipe.batch, LARGEST_CPU_BATCH)
         most_steps = round(share_of_epochs * recipe.epochs * len(images) / size)
+        if not most_steps:
+            return
         chances = torch.bincount(labels)[labels] ** -0.5  # animals with few photos come up more often
         optimizer = self._optimizer()
         rates = [group["lr"] for group in optimizer.param_groups]

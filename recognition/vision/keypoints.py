@@ -20,7 +20,7 @@ _RECORD = np.dtype([("x", "<f2"), ("y", "<f2"), ("size", "<f2"), ("angle", "<f2"
 # SIFT's 4 x 4 cells of 8 directions, in the order that a mirror image gives them.
 _MIRRORED_BINS = np.arange(128).reshape(4, 4, 8)[::-1, :, -np.arange(8)].ravel()
 Places = NDArray[np.complexfloating]  # (matches, 2): where each is in the first crop and in the second
-_NO_PLACES: Places = np.zeros((0, 2), np.complex64)
+NO_PLACES: Places = np.zeros((0, 2), np.complex64)
 
 
 @dataclass(frozen=True)
@@ -42,30 +42,47 @@ class Keypoints:
     def mirrored(self) -> "Keypoints":
         return Keypoints(-self.positions.conj(), -self.frames.conj(), self.descriptors[:, _MIRRORED_BINS])
 
+    def agreeing(self, other: "Keypoints") -> Places:
+        """Front cameras and some apps save mirror images, so those count too."""
+        if min(len(self.positions), len(other.positions)) < 2:
+            return NO_PLACES
+        direct = _vouched(self, other)
+        return direct if len(direct) >= CONCLUSIVE else max(direct, _vouched(self.mirrored, other), key=len)
+
+    def as_fractions(self, places: NDArray[np.complexfloating], crop_size_wh: tuple[int, int]) -> Floats:
+        return np.abs(np.column_stack([places.real, places.imag])) * PIXELS / _working_size(crop_size_wh)
+
 
 def extract(crop: Image.Image) -> bytes:
     size = _working_size(crop.size)
     gray = cv2.createCLAHE(3, (8, 8)).apply(np.asarray(crop.convert("L").resize(size, Image.Resampling.BICUBIC)))
     points, descriptors = cv2.SIFT.create(MOST_POINTS, contrastThreshold=0.02).detectAndCompute(gray, None)
-    records = np.zeros(len(points), _RECORD)
-    if points:
-        values = np.array([(*point.pt, point.size, point.angle) for point in points])
-        records["x"], records["y"], records["size"] = values[:, :3].T / PIXELS
-        records["angle"], records["descriptor"] = np.radians(values[:, 3]), descriptors
+    if not points:
+        return b""
+    x, y, size, angle = np.array([(*point.pt, point.size, point.angle) for point in points]).T
+    return packed(x / PIXELS, y / PIXELS, size / PIXELS, np.radians(angle), descriptors)
+
+
+def packed(*columns: NDArray) -> bytes:
+    """x, y, size, angle and descriptor."""
+    records = np.zeros(len(columns[0]), _RECORD)
+    for name, values in zip(_RECORD.names or (), columns, strict=True):
+        records[name] = values
     return records.tobytes()
 
 
-def agreeing_points(first: Keypoints, second: Keypoints) -> int:
-    return len(_agreeing(first, second))
+def consistent(here: NDArray, there: NDArray, turn: NDArray) -> NDArray[np.intp]:
+    """Indexes of the matches that lie alike. Skin is curved and soft, so no one transform fits it.
 
-
-def agreeing_places(
-    first: Keypoints, second: Keypoints, first_size_wh: tuple[int, int], second_size_wh: tuple[int, int]
-) -> list[tuple[float, float, float, float]]:
-    """x and y in the first crop and in the second, as fractions."""
-    places = np.ascontiguousarray(_agreeing(first, second), np.complex128).view(np.float64)
-    sizes = [*_working_size(first_size_wh), *_working_size(second_size_wh)]
-    return [tuple(row) for row in (np.abs(places) * PIXELS / sizes).round(3).tolist()]
+    Pairs of matches vouch for each other instead. `turn` is each match's change of size and angle.
+    """
+    span_here, span_there = here[:, None] - here, there[:, None] - there
+    length = np.abs(span_there)
+    agrees = (np.abs(span_here * turn[:, None] - span_there) < BENDING * length + 0.01) & (length > 0.015)
+    agrees = (agrees & agrees.T).astype(np.float32)
+    seed = ((agrees @ agrees) * agrees).sum(axis=1).argmax()  # the match in the most triangles
+    group = np.append(np.flatnonzero(agrees[seed]), seed)
+    return group[agrees[np.ix_(group, group)].sum(axis=1) >= 0.4 * (len(group) - 1)]
 
 
 def _working_size(size_wh: tuple[int, int]) -> tuple[int, int]:
@@ -74,31 +91,15 @@ def _working_size(size_wh: tuple[int, int]) -> tuple[int, int]:
     return max(16, round(width * scale)), max(16, round(height * scale))
 
 
-def _agreeing(first: Keypoints, second: Keypoints) -> Places:
-    """Front cameras and some apps save mirror images, so those count too."""
-    if min(len(first.positions), len(second.positions)) < 2:
-        return _NO_PLACES
-    direct = _vouched(first, second)
-    return direct if len(direct) >= CONCLUSIVE else max(direct, _vouched(first.mirrored, second), key=len)
-
-
 def _vouched(first: Keypoints, second: Keypoints) -> Places:
-    """A muzzle is curved and soft, so no one transform fits it. Pairs of matches vouch for each other instead."""
     ours, theirs = _distinct_matches(first.descriptors, second.descriptors)
     turn = second.frames[theirs] / first.frames[ours]
     is_alike_in_size = np.abs(np.log(np.abs(turn))) < 0.7
     turn = turn[is_alike_in_size]
     here, there = first.positions[ours[is_alike_in_size]], second.positions[theirs[is_alike_in_size]]
     if len(turn) < 3:
-        return _NO_PLACES
-    span_here, span_there = here[:, None] - here, there[:, None] - there
-    length = np.abs(span_there)
-    agrees = (np.abs(span_here * turn[:, None] - span_there) < BENDING * length + 0.01) & (length > 0.015)
-    agrees = (agrees & agrees.T).astype(np.float32)
-
-    seed = ((agrees @ agrees) * agrees).sum(axis=1).argmax()  # the match in the most triangles
-    group = np.append(np.flatnonzero(agrees[seed]), seed)
-    group = group[agrees[np.ix_(group, group)].sum(axis=1) >= 0.4 * (len(group) - 1)]
+        return NO_PLACES
+    group = consistent(here, there, turn)
     _, distinct = np.unique(np.round(there[group] * 100), return_index=True)  # SIFT repeats a place for each direction
     return np.column_stack([here, there])[group[distinct]]
 

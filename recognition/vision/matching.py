@@ -24,6 +24,9 @@ OUTDATED_GROWTH = 0.5  # a gallery is then due fresh photos. It counts less from
 GROWTH_PENALTY, MOST_PENALTY = 3, 6  # in log odds
 OUTDATED = "The closest animal's photos are old for its age. Confirming this one renews them."
 ONE_VISIT = "The reference photos are from one visit. Confirm photos from other days to improve this."
+UNPROVEN = (
+    "HerdID decides by ears alone once it has tested itself on this herd. That takes about 10 animals with 3 photos."
+)
 NOT_CLEAR = "No animal matches clearly enough."
 
 
@@ -37,12 +40,14 @@ class Scoring:
     same_stranger_at: float = 0.98  # the similarity at which two unnamed faces or coats are proposed as one animal
     ages: bool = True  # the trait looks different from one day to the next
     across_days: bool = False  # the weights were fitted on photos from other days than their references
+    is_proven: bool = True  # False while nothing but drawn photos shows that the trait works
 
 
 DEFAULT_SCORING = {
     "muzzle": Scoring((-3.5, 1.0, 8.0), ages=False),
     "face": Scoring((-3.0, 1.9, 0.0)),
     "body": Scoring((-3.0, 1.9, 0.0)),
+    "ear": Scoring((-3.5, 0.3, 8.0), ages=False, is_proven=False),
 }
 # Where the fit of a trained encoder starts.
 TRAINED_VERIFIED = Scoring((-3.5, 1.0, 8.0, 0.0, 0.0, 0.0), ages=False)
@@ -60,6 +65,7 @@ class Evidence:
     herd_size: int
     is_untrained: Floats | None = None  # 1 for an animal that joined after the training. None for a stock encoder
     growth: Floats | None = None  # the time since each one's last reference, as a share of its age then
+    by_frame: Floats | None = None  # (candidates, frames): a passage's similarities, of which `similarity` is the mean
 
     def only(self, kept: Sequence[int]) -> "Evidence":
         arrays = {name: values[list(kept)] for name, values in vars(self).items() if isinstance(values, np.ndarray)}
@@ -119,8 +125,12 @@ def outcome(evidence: Evidence, chances: Floats, scoring: Scoring, is_untested_g
     best = int(chances.argmax())
     if evidence.points is not None and (evidence.points >= CLEAR_POINTS).sum() > 1:
         return "unsure", "It matches two animals. They may be one animal registered twice."
+    if not scoring.is_proven:
+        return "unsure", UNPROVEN
     if evidence.points is None and len(chances) < ENOUGH_ANIMALS:
         return "unsure", f"Automatic matching by this trait begins once {ENOUGH_ANIMALS} animals have photos."
+    if _changes_animal(evidence, scoring):
+        return "unsure", "Its frames match different animals. If the track jumps from one to another, split it."
     if scoring.ages and is_untested_gap and chances[best] < OVERWHELMING:
         return "unsure", ONE_VISIT
     is_newcomer = evidence.is_untrained is not None and evidence.is_untrained[best]
@@ -134,6 +144,13 @@ def outcome(evidence: Evidence, chances: Floats, scoring: Scoring, is_untested_g
     if 1 - confidences(replace(evidence, growth=None), scoring).sum() >= new_at and not has_hint:
         return "new", ""
     return "unsure", OUTDATED if evidence.growth is not None and evidence.growth[best] > OUTDATED_GROWTH else NOT_CLEAR
+
+
+def _changes_animal(evidence: Evidence, scoring: Scoring) -> bool:
+    if evidence.by_frame is None or evidence.points is not None:
+        return False
+    chances = [confidences(replace(evidence, similarity=frame), scoring) for frame in evidence.by_frame.T]
+    return len({int(each.argmax()) for each in chances if each.max() >= scoring.match_at}) > 1
 
 
 def _standing(similarity: Floats) -> Floats:

@@ -16,7 +16,7 @@ GRID_EMBEDDING = 224
 
 class Network(nn.ModuleList):
     def __init__(self, spec: EncoderSpec, pretrained_folder: Path | None = None) -> None:
-        self.members = [Member(spec, pretrained_folder) for _ in range(spec.members)]
+        self.members = [Member(spec, pretrained_folder) for _ in range(0 if spec.is_computed else spec.members)]
         super().__init__(self.members)
         self.eval().to(device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
 

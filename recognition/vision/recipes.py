@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from recognition.vision.specs import PLAIN_RESNET_18, EncoderSpec
+from recognition.vision.specs import PLAIN_RESNET_18, VEIN_STATISTICS, EncoderSpec
 
 DEFAULT = "default"
 BACKBONE_NAME = re.compile(r"[a-z0-9_]{1,80}(\.[a-z0-9_]{1,80})?")  # timm also takes addresses and folders; we don't
@@ -29,6 +29,7 @@ _OURS = {
     "muzzle": EncoderSpec(PLAIN_RESNET_18, (96, 96), 3, turns=(0, 90, 180, 270), gray=True, keypoints=True),
     "face": EncoderSpec(PLAIN_RESNET_18, (64, 96), 3, (2, 3), gray=True, mirrors=True),
     "body": EncoderSpec(PLAIN_RESNET_18, (96, 48), 3, (3, 2), turns=(0, 180), reach=2.3, mirrors=True),
+    "ear": EncoderSpec(PLAIN_RESNET_18, (96, 96), 3, turns=(0, 90, 180, 270), gray=True, keypoints=True),
 }
 _PAPER_SIZE = (224, 224)
 
@@ -54,7 +55,21 @@ PUBLISHED = {
     **{f"few-shot-{matcher}": _few_shot(matcher) for matcher in ("softmax", "knn", "svm", "mlp")},
     "vgg-svm": Recipe(EncoderSpec("vgg16.tv_in1k", _PAPER_SIZE, matcher="svm-by-coat"), epochs=0),
 }
+FOR_EARS = {
+    f"veins-{name}": Recipe(EncoderSpec(VEIN_STATISTICS, (0, 0), matcher=matcher), epochs=0)
+    for name, matcher in [
+        ("svm", "rbf-svm"),
+        ("forest", "forest"),
+        ("knn", "euclidean-knn"),
+        ("logistic", "one-vs-rest"),
+    ]
+}
+PUBLISHED |= FOR_EARS
 NAMES = [DEFAULT, *PUBLISHED]
+
+
+def names_for(trait: str) -> list[str]:
+    return [name for name in NAMES if trait == "ear" or name not in FOR_EARS]
 
 
 def recipe_for(name: str, trait: str, backbone: str = "") -> Recipe:

@@ -11,6 +11,7 @@ DINO_LAST_LAYER = 11
 RESNET_50 = "resnet50.a1_in1k"
 RESNET_18 = "resnet18.a1_in1k"
 PLAIN_RESNET_18 = "resnet18.tv_in1k"  # torchvision's weights, which adapt faster
+VEINS, VEIN_STATISTICS = "veins", "vein-statistics"  # computed, with no network
 CHECKSUMS = {
     DINO: "04d27f3400d059fc0cfd7d17dd1909a75bf3ea8fb3eeb48b97cb99e57ee20081",
     RESNET_50: "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
@@ -22,6 +23,8 @@ YOLO_REPOSITORIES = {
     for family, repository in [("yolov8", "YOLOv8"), ("yolo11", "YOLO11"), ("yolo26", "YOLO26")]
     for size in "nsm"
 }
+OUTLINING = "-seg"
+YOLO_REPOSITORIES |= {f"{name}{OUTLINING}": YOLO_REPOSITORIES[name] for name in ("yolov8n", "yolov8s", "yolo11n")}
 RECIPES = ["quick", *YOLO_REPOSITORIES, "coco"]
 COCO_CLASSES = {"horses": 17, "sheep": 18, "cattle": 19}
 DEFAULT_MINUTES = 10.0
@@ -47,6 +50,10 @@ class DetectorSpec:
     # YOLO's: the classes to report, of those that the network has
     classes: tuple[int, ...] = (0,)
     class_count: int = 1
+
+    @property
+    def outlines(self) -> bool:
+        return self.recipe.endswith(OUTLINING)
 
     def accepted(self, hints: list[Detection]) -> list[Detection]:
         return [hint for hint in hints if hint.score >= self.threshold]
@@ -80,6 +87,10 @@ class EncoderSpec:
     def is_trained(self) -> bool:
         return self.recipe != "stock"
 
+    @property
+    def is_computed(self) -> bool:
+        return self.backbone in (VEINS, VEIN_STATISTICS)
+
 
 class ShippedDetector(NamedTuple):
     name: str
@@ -95,4 +106,5 @@ ENCODERS = {
     "face": ("face-stock-1", EncoderSpec(RESNET_18, (160, 160), 3, (3, 5), gray=True)),
     # A body lies at any angle. Aligning it leaves open only which end is the head.
     "body": ("body-stock-1", EncoderSpec(RESNET_50, (224, 112), 3, (3, 1), turns=(0, 180), reach=1.9)),
+    "ear": ("ear-stock-1", EncoderSpec(VEINS, (0, 0), keypoints=True)),
 }

@@ -1,10 +1,7 @@
-"""The one place that touches Ultralytics. It gets no network, installs nothing, and unpickles only known types."""
+"""Trains and runs YOLO detectors, with or without outlines."""
 
-import atexit
 import contextlib
 import io
-import os
-import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -16,36 +13,11 @@ import numpy as np
 import torch
 from PIL import Image
 
-from recognition.vision import detector_training
+from recognition.vision import confined, detector_training
 from recognition.vision.backbones import Weights, device, download
 from recognition.vision.boxes import WHOLE, Box, Detection
 from recognition.vision.detector_views import Labeled
-from recognition.vision.specs import MOST_BOXES, YOLO_REPOSITORIES, DetectorSpec, WeightsUnavailable
-
-_HOME = Path(tempfile.mkdtemp(prefix="herdid-yolo-"))
-atexit.register(shutil.rmtree, _HOME, ignore_errors=True)
-os.environ.pop("ULTRALYTICS_API_KEY", None)
-os.environ.update(
-    YOLO_OFFLINE="1",
-    YOLO_AUTOINSTALL="false",
-    YOLO_VERBOSE="false",
-    YOLO_CONFIG_DIR=str(_HOME),
-    ULTRALYTICS_SAFE_LOAD="1",
-)
-_open_image, _opencv_threads = Image.open, cv2.getNumThreads()
-
-from ultralytics.models.yolo.detect import DetectionTrainer  # noqa: E402
-from ultralytics.nn.tasks import DetectionModel, torch_safe_load  # noqa: E402
-from ultralytics.utils import SETTINGS, USER_CONFIG_DIR  # noqa: E402
-from ultralytics.utils.nms import non_max_suppression  # noqa: E402
-
-Image.open = _open_image  # its replacement tries to install a package when a file is not an image
-cv2.setNumThreads(_opencv_threads)
-SETTINGS.update(
-    dict.fromkeys(["sync", "clearml", "comet", "dvc", "mlflow", "raytune", "tensorboard", "wandb"], False)
-    | dict.fromkeys(["runs_dir", "weights_dir", "datasets_dir"], str(_HOME))
-)
-(USER_CONFIG_DIR / "Arial.ttf").touch()  # else it is downloaded, for plots that we don't draw
+from recognition.vision.specs import MOST_BOXES, OUTLINING, YOLO_REPOSITORIES, DetectorSpec, WeightsUnavailable
 
 STRIDE = 32
 
@@ -57,12 +29,12 @@ def hub_checkpoint(recipe: str, weights_folder: Path) -> Path:
 def read_checkpoint(path: Path) -> tuple[str, Weights, int]:
     """Its recipe, tensors and class count. Nothing else in the file is used: the network is built from our own name."""
     try:
-        checkpoint, _ = torch_safe_load(str(path.resolve(strict=True)), safe_only=True)
+        checkpoint, _ = confined.torch_safe_load(str(path.resolve(strict=True)), safe_only=True)
         model = checkpoint.get("ema") or checkpoint["model"]
         weights, classes = model.float().state_dict(), int(model.model[-1].nc)
     except Exception as error:  # an unpickler can raise anything
         raise WeightsUnavailable("That file is not a YOLO checkpoint that can be opened safely.") from error
-    for recipe in YOLO_REPOSITORIES if classes <= 10_000 else ():
+    for recipe in reversed(YOLO_REPOSITORIES) if classes <= 10_000 else ():
         expected = _network(recipe, classes).state_dict()
         if all(name in weights and weights[name].shape == values.shape for name, values in expected.items()):
             return recipe, {name: weights[name].contiguous() for name in expected}, classes
@@ -80,7 +52,7 @@ def train(
     spec: DetectorSpec, photos: Iterable[Labeled], start: Weights, minutes: float, on_progress: Callable[[float], None]
 ) -> Weights:
     """Tensors of `start` that fit are kept; the rest begin at random."""
-    with tempfile.TemporaryDirectory(dir=_HOME) as scratch:
+    with tempfile.TemporaryDirectory(dir=confined.HOME) as scratch:
         count = _write_dataset(Path(scratch), photos, spec)
         on_gpu = device().type == "cuda"
         batch = 32 if on_gpu else 8
@@ -98,7 +70,9 @@ def train(
             **{"val": False, "plots": False, "pretrained": False, "patience": 0},
         }
         threads = torch.get_num_threads()
-        trainer: Any = DetectionTrainer(overrides=settings)
+        trainer: Any = (confined.SegmentationTrainer if spec.outlines else confined.DetectionTrainer)(
+            overrides=settings
+        )
         torch.set_num_threads(threads)
         trainer.model = network = _network(spec.recipe, 1)
         own = network.state_dict()
@@ -124,6 +98,8 @@ class YoloDetector:
     def find(self, images: Sequence[Image.Image]) -> list[list[Detection]]:
         return [self._find(image) for image in images]
 
+    glance = find
+
     @torch.no_grad()
     def _find(self, image: Image.Image) -> list[Detection]:
         width, height = size = _fitted(image, self.spec.width)
@@ -131,16 +107,33 @@ class YoloDetector:
         padded.paste(image.resize(size, Image.Resampling.BILINEAR))
         pixels = torch.from_numpy(np.array(padded)).permute(2, 0, 1)[None].to(device()) / 255
         options: Any = {"classes": list(self.spec.classes), "max_det": MOST_BOXES, "max_time_img": 60}
-        (rows,) = non_max_suppression(self._network(pixels), 0.02, 0.6 if self.spec.is_crowded else 0.45, **options)
-        found = [
-            Detection(Box(x0 / width, y0 / height, x1 / width, y1 / height).clipped_to(WHOLE), score)
-            for x0, y0, x1, y1, score, _ in rows.tolist()
-        ]
+        output = self._network(pixels)
+        output, prototypes = output[0] if self.spec.outlines else (output, None)
+        overlap = 0.6 if self.spec.is_crowded else 0.45
+        (rows,) = confined.non_max_suppression(output, 0.02, overlap, nc=self.spec.class_count, **options)
+        found = []
+        for row in rows:
+            x0, y0, x1, y1, score = row[:5].tolist()
+            outline = None
+            if prototypes is not None and score >= self.spec.threshold:
+                (mask,) = confined.process_mask(prototypes[0], row[None, 6:], row[None, :4], padded.size[::-1], True)
+                outline = _traced(mask.cpu().numpy(), size)
+            found.append(
+                Detection(Box(x0 / width, y0 / height, x1 / width, y1 / height).clipped_to(WHOLE), score, outline)
+            )
         return [detection for detection in found if detection.box.area]
 
 
+def _traced(mask: np.ndarray, size_wh: tuple[int, int]) -> list[float] | None:
+    """Around its largest part."""
+    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    ring = cv2.approxPolyDP(max(contours, key=cv2.contourArea), 1, True) if contours else np.zeros(0)
+    return (ring / size_wh).clip(0, 1).round(4).ravel().tolist() if len(ring) >= 3 else None
+
+
 def _network(recipe: str, classes: int) -> Any:
-    return DetectionModel(f"{recipe}.yaml", nc=classes, verbose=False)
+    model = confined.SegmentationModel if recipe.endswith(OUTLINING) else confined.DetectionModel
+    return model(f"{recipe}.yaml", nc=classes, verbose=False)
 
 
 def _fitted(image: Image.Image, long_side: int) -> tuple[int, int]:
@@ -153,9 +146,11 @@ def _write_dataset(folder: Path, photos: Iterable[Labeled], spec: DetectorSpec) 
     for part in ("images", "labels"):
         (folder / part).mkdir()
     count = 0
-    for count, (image, boxes) in enumerate(photos, 1):
+    for count, (image, boxes, outlines) in enumerate(photos, 1):
         image.resize(_fitted(image, spec.width)).save(folder / "images" / f"{count}.jpg", quality=95)
         rows = [f"0 {(box.x0 + box.x1) / 2} {(box.y0 + box.y1) / 2} {box.width} {box.height}" for box in boxes]
+        if spec.outlines:
+            rows = [" ".join(["0", *map(str, ring)]) for ring in outlines]
         (folder / "labels" / f"{count}.txt").write_text("\n".join(rows))
     # It insists on validating at the end. We test it ourselves, so one photo will do.
     (folder / "val.txt").write_text("./images/1.jpg")

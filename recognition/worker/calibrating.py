@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Case, When
 
 from recognition import recognizers
 from recognition.models import Calibration, Embedding, Gallery, ModelVersion, Recognizer, StoredWhitening
@@ -79,7 +80,10 @@ def _sample(recognizer: Recognizer, encoder: ModelVersion) -> list[list[Referenc
         if (total := total + size) <= MOST_REFERENCES:
             chosen.append(animal)
     rows = Embedding.objects.filter(encoder=encoder, crop__is_reference=True, crop__sighting__animal__in=chosen)
-    columns = ["crop__sighting__animal", "id", "crop__sighting__seen_at", "crop__sighting__media__captured_at"]
+    captured_at = Case(
+        When(crop__at=None, then="crop__sighting__media__captured_at"), default="crop__sighting__seen_at"
+    )
+    columns: list[Any] = ["crop__sighting__animal", "id", "crop__sighting__seen_at", captured_at]
     animals: dict[UUID, list[tuple]] = defaultdict(list)
     for animal, *row in rows.order_by("crop__sighting__seen_at", "crop").values_list(*columns, packed("vector")):
         animals[animal].append(tuple(row))

@@ -18,6 +18,8 @@ class Finder(Protocol):
 
     def find(self, images: Sequence[Image.Image]) -> list[list[Detection]]: ...
 
+    def glance(self, images: Sequence[Image.Image]) -> list[list[Detection]]: ...
+
 
 @lru_cache(maxsize=6)
 def load(version: ModelVersion) -> Finder:

@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 from herdid import paths
 from recognition import pictures
 from recognition.models import Crop, Embedding, ModelVersion
-from recognition.vision import keypoints
+from recognition.vision import patterns
 from recognition.vision.encoder import Encoder
 from recognition.vision.networks import Network
 from recognition.vision.specs import EncoderSpec
@@ -45,4 +45,7 @@ def embed_again(version: ModelVersion, stored: QuerySet[Crop]) -> None:
 def keypoints_of(crops: Iterable[Crop]) -> dict[int, bytes]:
     """By crop id. They are the same under every encoder."""
     found = dict(Embedding.objects.filter(crop__in=crops, keypoints__isnull=False).values_list("crop", "keypoints"))
-    return {crop.pk: bytes(found.get(crop.pk) or keypoints.extract(pictures.image_of(crop))) for crop in crops}
+    return {
+        crop.pk: bytes(found.get(crop.pk) or patterns.extract(crop.sighting.trait, pictures.image_of(crop)))
+        for crop in crops
+    }

@@ -15,6 +15,7 @@ from recognition.models import ModelVersion, Training
 from recognition.vision.backbones import Weights
 
 REPORT_SECONDS = 0.5
+THREADS = torch.get_num_threads()  # before any lesson has lowered it
 
 
 class Cancelled(Exception):
@@ -24,7 +25,7 @@ class Cancelled(Exception):
 class Lesson:
     def __init__(self, training: Training) -> None:
         self._training, self._reported_at = training, 0.0
-        self._cores, self._process = torch.get_num_threads(), psutil.Process()
+        self._process = psutil.Process()
 
     def _report_progress(self, share: float, at_once: bool = False, **fields: Any) -> None:
         if at_once or time.monotonic() - self._reported_at > REPORT_SECONDS:
@@ -37,7 +38,7 @@ class Lesson:
     def _make_room(self) -> None:
         """Threads that must share a core wait for each other at every layer, which slows both programs fivefold."""
         others = (psutil.cpu_percent() * (psutil.cpu_count() or 1) - self._process.cpu_percent()) / 100
-        torch.set_num_threads(max(1, min(self._cores, round((psutil.cpu_count() or 1) - others))))
+        torch.set_num_threads(max(1, min(THREADS, round((psutil.cpu_count() or 1) - others))))
 
     def _locked(self) -> Training:
         """Until the transaction ends, it can no longer be cancelled."""

@@ -18,20 +18,31 @@ from herd.models import Animal, Event
 from recognition import galleries
 from recognition.models import Embedding, Gallery, ModelVersion, Recognizer, Sighting, StoredWhitening
 from recognition.vectors import packed, unpack
-from recognition.vision import Floats, keypoints, matching, unit
+from recognition.vision import Floats, matching, patterns, unit
 from recognition.vision.matching import Evidence
 from recognition.vision.trials import best_points
 from recognition.vision.whitening import Whitening
 from recognition.worker import encoders
 
 CANDIDATES = 5
+FRAMES_VERIFIED = 2
 ABSENT = "It matches {}, which the records say was not on the farm that day."
 CACHED_CENTERS = 10_000
 
 
 class Probe(NamedTuple):
-    embedding_id: int
-    vector: Floats
+    """A sighting's crops, the best first."""
+
+    ids: list[int]  # of their embeddings
+    vectors: Floats
+
+    @property
+    def vector(self) -> Floats:
+        return self.vectors.mean(axis=0)
+
+    def points(self, reference_ids: list[int], reference_vectors: Floats) -> int:
+        frames = zip(self.ids[:FRAMES_VERIFIED], self.vectors, strict=False)
+        return max(best_points(count_points, *frame, reference_ids, reference_vectors) for frame in frames)
 
 
 @dataclass(frozen=True)
@@ -55,12 +66,12 @@ class Matcher:
 
     def probe(self, sighting: Sighting) -> Probe:
         embeddings = Embedding.objects.filter(crop__sighting=sighting, encoder=self.recognizer.encoder_id)
-        rows = embeddings.values_list("id", packed("vector"))
-        if not rows:  # it was matched under an earlier encoder
+        rows = embeddings.order_by("crop").values_list("id", packed("vector"))
+        if not rows:  # a passage, or it was matched under an earlier encoder
             encoders.embed_again(self.recognizer.encoder, sighting.crops.all())
             rows = rows.all()
-        ((embedding_id, stored),) = rows
-        return Probe(embedding_id, unpack([stored])[0])
+        ids, stored = zip(*rows, strict=True)
+        return Probe(list(ids), unpack(stored))
 
     def whiten(self, vectors: Floats) -> Floats:
         calibration_id = self.recognizer.calibration_id
@@ -95,9 +106,9 @@ class Matcher:
 
     def fits(self, probe: Probe, others: list[Probe], rival: UUID) -> bool:
         """Whether those other photos vouch for this one, which looks like the animal `rival`."""
-        ids, vectors = [each.embedding_id for each in others], np.stack([each.vector for each in others])
+        ids, vectors = [pk for each in others for pk in each.ids], np.concatenate([each.vectors for each in others])
         if self.verifies:
-            return best_points(count_points, *probe, ids, vectors) >= matching.MATCH_POINTS
+            return probe.points(ids, vectors) >= matching.MATCH_POINTS
         theirs = unpack(self._galleries.filter(animal=rival).values_list(packed("center"), flat=True))
         return int((self.whiten(np.vstack([vectors.mean(axis=0), theirs])) @ self.whiten(probe.vector)).argmax()) == 0
 
@@ -109,16 +120,18 @@ class Matcher:
         rows = [row for row in nearest(shortlist, "center", probe.vector, matching.SHORTLIST) if row.animal != without]
         if claimed:
             rows = [*shortlist.filter(animal=claimed), *(row for row in rows if row.animal != claimed)]
-        similarities = self._similarities(rows, probe.vector)
+        similarities = self._similarities(rows, probe.vectors)
         rows = [row for row in rows if row.id in similarities]  # a reviewer may have just emptied a gallery
 
         def points(index: int) -> int:
             references = _references(rows[index].animal, self.recognizer.encoder_id, rows[index].revision)
-            return best_points(count_points, *probe, *references)
+            return probe.points(*references)
 
         herd_size = len(rows) if len(rows) < matching.SHORTLIST - 1 else self._galleries.count()
-        similarity = np.array([similarities[row.id] for row in rows])
-        evidence = matching.gather(similarity, points if self.verifies else None, herd_size)
+        by_frame = np.array([similarities[row.id] for row in rows]).reshape(len(rows), len(probe.ids))
+        # Frames share a passage's light, dirt and look-alikes. So they are averaged, and weigh as one good photo.
+        evidence = matching.gather(by_frame.mean(axis=1), points if self.verifies else None, herd_size)
+        evidence = replace(evidence, by_frame=by_frame if len(probe.ids) > 1 else None)
         if claimed and rows and evidence.points is not None:
             evidence.points[0] = points(0)
         if not self.recognizer.encoder.is_shipped:
@@ -154,14 +167,15 @@ class Matcher:
             return set()
         return set(Animal.objects.filter(is_absent_on(day), pk__in=doubtful).values_list("pk", flat=True))
 
-    def _similarities(self, shortlist: list[Any], vector: Floats) -> dict[int, float]:
-        """By gallery id."""
+    def _similarities(self, shortlist: list[Any], vectors: Floats) -> dict[int, Floats]:
+        """By gallery id, one for each vector."""
         kind, calibration_id = self.recognizer.encoder.spec["matcher"], self.recognizer.calibration_id
         if kind == "whitened":
-            centers, whitened = self._centers([(row.id, row.revision) for row in shortlist]), self.whiten(vector)
-            return {gallery: float(center @ whitened) for gallery, center in centers.items()}
-        scores = _classifier(kind, self.recognizer.encoder_id, calibration_id)(vector) if calibration_id else {}
-        return {row.id: scores.get(row.animal, 0.0) for row in shortlist}
+            centers, whitened = self._centers([(row.id, row.revision) for row in shortlist]), self.whiten(vectors)
+            return {gallery: whitened @ center for gallery, center in centers.items()}
+        classify = _classifier(kind, self.recognizer.encoder_id, calibration_id) if calibration_id else lambda _: {}
+        scores = [classify(vector) for vector in vectors]
+        return {row.id: np.array([each.get(row.animal, 0.0) for each in scores]) for row in shortlist}
 
     def _centers(self, versions: list[tuple[int, int]]) -> dict[int, Floats]:
         """Whitened, by gallery id. Reading and whitening them for each photo would cost more than all the rest."""
@@ -206,16 +220,16 @@ def nearest(rows: QuerySet, column: str, vector: Floats, count: int) -> QuerySet
 @lru_cache(maxsize=300_000)
 def count_points(first_embedding: int, second_embedding: int) -> int:
     """Remembered, so that matching again after a gallery changed compares only the new pairs."""
-    return keypoints.agreeing_points(_keypoints(first_embedding), _keypoints(second_embedding))
+    return len(_pattern(first_embedding).agreeing(_pattern(second_embedding)))
 
 
 _cached_centers: OrderedDict[tuple[int, int, int | None], Floats] = OrderedDict()
 
 
 @lru_cache(maxsize=500)
-def _keypoints(embedding_id: int) -> keypoints.Keypoints:
-    stored = Embedding.objects.values_list("keypoints", flat=True).get(pk=embedding_id)
-    return keypoints.Keypoints.from_bytes(bytes(stored or b""))
+def _pattern(embedding_id: int) -> patterns.Pattern:
+    trait, stored = Embedding.objects.values_list("encoder__trait", "keypoints").get(pk=embedding_id)
+    return patterns.load(trait, bytes(stored or b""))
 
 
 @lru_cache(maxsize=1000)

@@ -14,7 +14,7 @@ from recognition.worker import inquiring, strangers
 from recognition.worker.matcher import Matcher, Verdict, one_verdict
 
 PLAUSIBLE_AREA = 0.3  # of the largest box; smaller ones are animals in the background
-CONTESTED = "Two animals in this photo look like {}."
+CONTESTED = "Two animals in this picture look like {}."
 
 
 def name_photo(matcher: Matcher, job: Job, sightings: list[Sighting], is_being_drawn: bool) -> str:
@@ -101,8 +101,9 @@ def _subjects(sightings: list[Sighting]) -> list[Sighting]:
         return whole
     # A discarded subject still has its box, and must not make an animal in the background the subject.
     sightings = [sighting for sighting in sightings if sighting.crop.label_id] or sightings
-    largest = max(sighting.crop.box.area for sighting in sightings)
-    return [sighting for sighting in sightings if sighting.crop.box.area >= PLAUSIBLE_AREA * largest]
+    sizes = {each: each.crop.box.area * (each.span.upper - each.span.lower if each.span else 1) for each in sightings}
+    least = PLAUSIBLE_AREA * max(sizes.values())
+    return [sighting for sighting, size in sizes.items() if size >= least]
 
 
 def _enroll(matcher: Matcher, subjects: list[Sighting], animal: Animal, by: User | None) -> str:
@@ -138,7 +139,7 @@ def _enroll(matcher: Matcher, subjects: list[Sighting], animal: Animal, by: User
 
 def _doubt(subjects: int, verdict: Verdict, animal: Animal) -> str:
     if subjects > 1:
-        return f"It was enrolled as {animal}, but the photo shows several animals."
+        return f"It was enrolled as {animal}, but it shows several animals."
     if verdict.is_sure_of_best and verdict.candidates[0][0] != animal.pk:
         return f"It was enrolled as {animal}, but it matches {Animal.with_deleted.get(pk=verdict.candidates[0][0])}."
     return ""

@@ -24,10 +24,10 @@ def propose(labeling: Labeling, detector: ModelVersion, hints: list[Detection]) 
     kept = [label for label in labels if label.is_touched or label.is_reviewed]
     replaceable = [label for label in labels if label not in kept and not label.is_deleted]
     added = []
-    for box, score in spec.accepted(hints):
+    for box, score, outline in spec.accepted(hints):
         if any(box.iou(label.box) >= SAME_OBJECT for label in kept):
             continue
-        fields = {"corners": list(box), "score": score, "detector": detector}
+        fields = {"corners": list(box), "score": score, "polygon": [outline] if outline else None, "detector": detector}
         # Moving the old proposal, not making a new one, keeps its sighting's id.
         earlier = max(replaceable, key=lambda label: box.iou(label.box), default=None)
         if earlier and box.iou(earlier.box) >= SAME_OBJECT:
@@ -41,6 +41,6 @@ def propose(labeling: Labeling, detector: ModelVersion, hints: list[Detection]) 
 
 def _doubt(hints: list[Detection], spec: DetectorSpec) -> float:
     """High when scores lie near the threshold. Finding nothing is suspect too: people photograph animals."""
-    margins = [abs(score - spec.threshold) / max(spec.threshold, 1 - spec.threshold) for _, score in hints]
+    margins = [abs(score - spec.threshold) / max(spec.threshold, 1 - spec.threshold) for _, score, _ in hints]
     doubt = 1 - sum(margins) / len(margins) if margins else 0
     return doubt if spec.accepted(hints) else max(doubt, 0.7)

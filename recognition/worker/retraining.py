@@ -17,7 +17,7 @@ from herd.errors import Refused
 from herdid import paths
 from recognition import pictures, recognizers, retrainings
 from recognition.models import Crop, Training
-from recognition.vision import encoder_metrics, examination, keypoints, matching, recipes
+from recognition.vision import encoder_metrics, examination, matching, patterns, recipes
 from recognition.vision.backbones import Weights, device
 from recognition.vision.encoder import Encoder
 from recognition.vision.encoder_training import Diverged, Learner
@@ -121,7 +121,7 @@ class EncoderLesson(Lesson):
         return [list(own) for _, own in groupby(chosen, lambda crop: crop.sighting.animal_id)]
 
     def _photos(self, crops: list[Crop], seen: set[Any]) -> list[Photo]:
-        bursts, zone = calibrating.bursts(crop.sighting.media.captured_at for crop in crops), self._training.herd.zone
+        bursts, zone = calibrating.bursts(crop.sighting.captured_at for crop in crops), self._training.herd.zone
         return [
             Photo(crop.pk, crop.sighting.seen_at.astimezone(zone).date(), burst, crop.sighting_id in seen)
             for crop, burst in zip(crops, bursts, strict=True)
@@ -129,12 +129,12 @@ class EncoderLesson(Lesson):
 
     def _counter(self) -> CountPoints:
         stored = encoders.keypoints_of([self._crops[crop] for crop in self._split.photo_ids])
-        points = {crop: keypoints.Keypoints.from_bytes(each) for crop, each in stored.items()}
+        points = {crop: patterns.load(self._training.trait, each) for crop, each in stored.items()}
 
         @cache
         def count(first: int, second: int) -> int:
             self._report_progress(self._share)
-            return keypoints.agreeing_points(points[first], points[second])
+            return len(points[first].agreeing(points[second]))
 
         return count
 

@@ -13,8 +13,9 @@ from herd.errors import Refused
 from herd.models import Media, Trait
 from recognition import labels, pictures
 from recognition.models import Crop, Job, Label, Labeling, Recognizer, Status
-from recognition.vision import Floats, keypoints, quality, variety
-from recognition.vision.boxes import WHOLE
+from recognition.vision import Floats, keypoints, quality, variety, vein_patterns, veins
+from recognition.vision.boxes import WHOLE, Box
+from recognition.vision.specs import VEINS
 from recognition.worker import detectors, encoders, proposing
 
 _threads = ThreadPoolExecutor(min(4, os.cpu_count() or 1))  # Pillow and OpenCV release the interpreter's lock
@@ -27,6 +28,7 @@ class Find:
     quality: quality.Quality
     keypoints: bytes | None
     vector: Floats | None = None
+    box: Box = WHOLE  # where there is no label
 
 
 @dataclass
@@ -41,9 +43,12 @@ class Scan:
 def scan(recognizer: Recognizer, media: list[Media], cropped: bool, is_teaching_only: bool) -> dict[UUID, Scan]:
     """By media id. When `is_teaching_only`, only the boxes that a person has named become sightings."""
     scanner = _Scanner(recognizer, media)
-    settled = _run_the_other_way(recognizer, media, cropped)
+    is_ear = recognizer.trait == Trait.EAR  # it is found by its glow, so it has no boxes to edit
+    settled = _run_the_other_way(recognizer, media, cropped or is_ear)
     open_photos = [photo for photo in dict.fromkeys(media) if photo.pk not in settled]
-    if cropped:
+    if is_ear:
+        scanner.describe_ears(open_photos, cropped)
+    elif cropped:
         scanner.describe({photo: [None] for photo in open_photos})
     else:
         scanner.propose(open_photos)
@@ -123,7 +128,28 @@ class _Scanner:
         usable = self._decoded(photo for photo, boxes in wanted.items() if boxes)
         for photo, finds in zip(usable, _threads.map(finds_in, usable), strict=True):
             self.scans[photo.pk].finds = finds
-        finds = [each for result in self.scans.values() for each in result.finds]
+        self._embed()
+
+    def describe_ears(self, media: list[Media], cropped: bool) -> None:
+        spec = encoders.load(self._recognizer.encoder).spec
+
+        def scan_of(photo: Media) -> Scan:
+            if (box := WHOLE if cropped else veins.find_ear(self._images[photo])) is None:
+                return Scan(Job.State.REFUSED, veins.NOT_BACK_LIT)
+            tracing = veins.trace(crop := box.cut_from(pictures.detailed_enough(photo, [box], self._images[photo])))
+            if tracing.flaw:
+                return Scan(Job.State.REFUSED, tracing.flaw)
+            points = vein_patterns.described(tracing)
+            vector = vein_patterns.VeinPattern.from_bytes(points).summary() if spec.backbone == VEINS else None
+            return Scan(finds=[Find(None, crop, quality.of_tracing(tracing), points, vector, box)])
+
+        usable = self._decoded(media)
+        self.scans |= {photo.pk: result for photo, result in zip(usable, _threads.map(scan_of, usable), strict=True)}
+        self._embed()
+
+    def _embed(self) -> None:
+        encoder = encoders.load(self._recognizer.encoder)
+        finds = [each for result in self.scans.values() for each in result.finds if each.vector is None]
         for each, vector in zip(finds, encoder.embed(each.image for each in finds) if finds else [], strict=True):
             each.vector = vector
 

@@ -12,7 +12,6 @@ from herd.herds import lock_herd
 from herd.models import Media, Trait
 from recognition import decisions, galleries, pictures, recognizers
 from recognition.models import NEVER_MATCHED, Crop, Embedding, Job, Label, Recognizer, Sighting, Status
-from recognition.vision.boxes import WHOLE
 from recognition.worker.scanning import Find, Scan
 
 
@@ -45,7 +44,7 @@ def _store_find(recognizer: Recognizer, media: Media, find: Find) -> None:
         sighting=sighting,
         label=label,
         is_whole_photo=label is None,
-        corners=label.corners if label else list(WHOLE),
+        corners=label.corners if label else list(find.box),
         score=label.score if label else 1,
         detector_id=label.detector_id if label else None,
         **find.quality._asdict(),

@@ -1,5 +1,7 @@
 """Groups the photos of one unknown animal into one proposal, and registers it where that is automatic."""
 
+from collections import defaultdict
+from typing import Any
 from uuid import UUID, uuid4
 
 import numpy as np
@@ -21,6 +23,7 @@ SAME_POINTS = 15  # above what a match needs, since one false link joins two who
 
 def companions(matcher: Matcher, sighting: Sighting, probe: Probe) -> set[UUID]:
     """The proposals that hold a photo of this same animal."""
+    at_once = {"crop__sighting__span__overlap": sighting.span} if sighting.span else {}
     proposed = (
         Embedding.objects.filter(
             encoder=matcher.recognizer.encoder_id,
@@ -28,13 +31,13 @@ def companions(matcher: Matcher, sighting: Sighting, probe: Probe) -> set[UUID]:
             crop__sighting__status=Status.NEW,
         )
         .filter(crop__sighting__part_of=None)
-        .exclude(crop__sighting__media=sighting.media_id)
+        .exclude(crop__sighting__media=sighting.media_id, **at_once)
     )
     columns = proposed.values_list("id", "crop__sighting__group", packed("vector"))
     if not (rows := list(nearest(columns, "vector", probe.vector, NEIGHBORS))):
         return set()
     embeddings, groups, stored = zip(*rows, strict=True)
-    similarity = matcher.whiten(unpack(stored)) @ matcher.whiten(probe.vector)
+    similarity = matcher.whiten(unpack(stored)) @ matcher.whiten(probe.vectors).mean(axis=0)
     if not matcher.verifies:
         # On average, or one ambiguous photo would join two look-alikes.
         averages = {group: similarity[[each == group for each in groups]].mean() for group in set(groups)}
@@ -44,7 +47,7 @@ def companions(matcher: Matcher, sighting: Sighting, probe: Probe) -> set[UUID]:
     for index in np.argsort(-similarity):
         if groups[index] not in found and tries < NEIGHBORS_VERIFIED:
             tries += 1
-            if count_points(probe.embedding_id, embeddings[index]) >= SAME_POINTS:
+            if count_points(probe.ids[0], embeddings[index]) >= SAME_POINTS:
                 found.add(groups[index])
     return found
 
@@ -54,15 +57,16 @@ def join(sighting: Sighting, groups: set[UUID]) -> UUID:
 
     Two animals in one photo are never one proposal. The caller holds the herd's lock.
     """
-    photos_of: dict[UUID | None, set[UUID]] = {}
+    members_of: dict[Any, list[Sighting]] = defaultdict(list)
     members = Sighting.objects.filter(group__in=groups, part_of=None).exclude(pk=sighting.pk)
-    for group, photo in members.order_by("created_at").values_list("group", "media"):
-        photos_of.setdefault(group, set()).add(photo)
-    photos, joined = {sighting.media_id}, []
-    for group, its_photos in photos_of.items():
-        if group and photos.isdisjoint(its_photos):
-            photos |= its_photos
+    for member in members.order_by("created_at").only("group", "media", "span"):
+        members_of[member.group].append(member)
+    by_photo, joined = defaultdict(list, {sighting.media_id: [sighting]}), []
+    for group, own in members_of.items():
+        if not any(member.is_beside(other) for member in own for other in by_photo[member.media_id]):
             joined.append(group)
+            for member in own:
+                by_photo[member.media_id].append(member)
     if not joined:
         return uuid4()
     Sighting.objects.filter(group__in=joined[1:]).update(group=joined[0])

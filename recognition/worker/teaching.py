@@ -86,9 +86,14 @@ class DetectorLesson(Lesson):
         elif not training.options["from_scratch"]:
             self._remark = f" {NO_COCO} It started from random weights."
         spec = yolo.plan(training.recipe, list(_photos([each for each in self._rest if each.labels.all()][:50])))
-        photos = chain(_photos(self._rest), self._machine_labeled() if training.options["add_unlabeled"] else ())
+        taught = self._rest
+        if spec.outlines:  # a box among outlines would teach that the floor is part of the animal
+            taught = [each for each in taught if all(label.polygon for label in each.labels.all())]
+            if not any(each.labels.all() for each in taught):
+                raise Refused("That recipe learns from outlines. Import a dataset with polygons first.")
+        photos = chain(_photos(taught), self._machine_labeled() if training.options["add_unlabeled"] else ())
         weights = yolo.train(spec, photos, start, training.options["minutes"], self._report_progress)
-        return Candidate(spec, weights, self._rest, self._measure(detectors.build(spec, weights)))
+        return Candidate(spec, weights, taught, self._measure(detectors.build(spec, weights)))
 
     def _pretrained(self) -> Candidate:
         if (checkpoint := self._checkpoint("yolo11n")) is None:
@@ -122,13 +127,13 @@ class DetectorLesson(Lesson):
         for labeling in herd.labelings.filter(trait=trait, finished_at=None).select_related("media")[:MOST_UNLABELED]:
             image = _image(labeling)
             self._report_progress(0)
-            if boxes := [box for box, _ in finder.spec.accepted(finder.find([image])[0])]:
+            if boxes := [box for box, *_ in finder.spec.accepted(finder.find([image])[0])]:
                 yield Labeled(image, boxes)
 
     def _measure(self, finder: detectors.Finder) -> Report | None:
         if not any(labeling.labels.all() for labeling in self._test):
             return None
-        found, truth = zip(*((finder.find([image])[0], boxes) for image, boxes in _photos(self._test)), strict=True)
+        found, truth = zip(*((finder.find([image])[0], boxes) for image, boxes, _ in _photos(self._test)), strict=True)
         return detector_metrics.measure(found, truth, finder.spec.threshold)
 
     def _live_report(self) -> Report | None:
@@ -173,7 +178,10 @@ def _held_out(finished: list[Labeling], live: ModelVersion | None) -> list[Label
 
 
 def _photos(labelings: list[Labeling]) -> Iterator[Labeled]:
-    return (Labeled(_image(labeling), [label.box for label in labeling.labels.all()]) for labeling in labelings)
+    for labeling in labelings:
+        shown = labeling.labels.all()
+        outlines = [max(label.polygon, key=len) for label in shown if label.polygon]
+        yield Labeled(_image(labeling), [label.box for label in shown], outlines)
 
 
 def _image(labeling: Labeling) -> Image.Image:

@@ -1,9 +1,11 @@
 import io
+import re
 import socket
 
 import pytest
 import torch
 from PIL import Image, UnidentifiedImageError
+from safetensors.torch import load_file
 
 from herd.errors import Conflict, Refused
 from herdid import paths
@@ -12,6 +14,8 @@ from recognition.models import Training
 from recognition.vision import backbones, detector_training
 from recognition.vision.boxes import Box, Detection
 from recognition.vision.detector_metrics import measure
+from recognition.vision.specs import DetectorSpec
+from recognition.worker import detectors
 from tests.farm import encoded, scene, yolo_dataset
 
 
@@ -122,6 +126,26 @@ def test_yolo_trains_and_serves_without_touching_the_network(farm, no_network, r
     assert no_network == []
     with pytest.raises(UnidentifiedImageError):
         Image.open(io.BytesIO(b"Ultralytics would install a package to open this"))
+
+
+def test_a_detector_learns_outlines_from_imported_polygons(farm):
+    farm.import_boxes(yolo_dataset(range(5)))
+    trainings.start(farm.herd, "face", "yolov8n-seg", minutes=0.01, from_scratch=True)
+    assert "polygons" in farm.train().message
+
+    diamond = "0 0.5 0.2 0.8 0.5 0.5 0.8 0.2 0.5"
+    farm.import_boxes({name: diamond if ".txt" in name else each for name, each in yolo_dataset(range(5, 11)).items()})
+    trainings.start(farm.herd, "face", "yolov8n-seg", minutes=0.02, from_scratch=True)
+    version = farm.train().version
+    assert 0 < version.photos <= 6
+
+    weights = load_file(version.weights)  # seconds of training find nothing, so it is made to see something everywhere
+    for name in weights:
+        if re.search(r"cv[34]\.\d\.2\.bias|proto\.cv3\.bn\.bias", name):
+            weights[name].fill_(5)
+    (found,) = detectors.build(DetectorSpec(**version.spec), weights).find([Image.open(io.BytesIO(scene(1)[0]))])
+    box, _, outline = found[0]
+    assert (min(outline[::2]), max(outline[1::2])) == pytest.approx((box.x0, box.y1), abs=0.02)
 
 
 def test_yolo_can_learn_from_the_quick_detectors_boxes(farm, monkeypatch):

@@ -30,8 +30,8 @@ function look(from, center) {
   }
 }
 
-async function fill(index, crop, radius) {
-  const picture = Object.assign(new Image(), { src: `/api/v1/crops/${crop}/picture/` });
+async function fill(index, crop, { radius, kind }) {
+  const picture = Object.assign(new Image(), { src: `/api/v1/crops/${crop}/${kind === "vein points" ? "tracing" : "picture"}/` });
   await picture.decode();
   const [width, height] = (panes[index].size = [picture.naturalWidth, picture.naturalHeight]);
   const marks = pairs.map((pair) => {
@@ -49,8 +49,8 @@ async function open({ compare: animal, tag }) {
   try {
     const found = await call(`sightings/${dialog.dataset.sighting}/compare/?animal=${animal}`);
     pairs = found.pairs.map((pair) => [pair.slice(0, 2), pair.slice(2)]);
-    await Promise.all([fill(0, found.crop, found.radius), fill(1, found.reference, found.radius)]);
-    const chance = found.kind === "points" ? "Unrelated muzzles share about 5." : "Look-alikes share some too.";
+    await Promise.all([fill(0, found.crop, found), fill(1, found.reference, found)]);
+    const chance = found.kind === "regions" ? "Look-alikes share some too." : "Unrelated animals share up to about 5.";
     status.textContent = pairs.length ? `Agreeing ${found.kind}: ${pairs.length}, each in one color on both sides. ${chance}` : `No ${found.kind} agree.`;
     zoom.value = 1;
     look(0, [0.5, 0.5]);

@@ -2,6 +2,7 @@
 import Dropzone from "./vendor/dropzone.js";
 import { call, csrfToken } from "./api.js";
 import { isClutter, outerFolder, tagOf } from "./folders.js";
+import { PIECE_BYTES, sendInPieces } from "./pieces.js";
 
 const AUTOMATIC_RETRIES = 4;
 const TAGS_LISTED = 12;
@@ -11,16 +12,19 @@ const form = $("upload");
 const { detected, pages, herd, purpose, tag: fixedTag, animal, mostBytes } = form.dataset;
 const asksForTags = purpose === "enroll" && !fixedTag;
 const pathOf = (file) => file.fullPath || file.webkitRelativePath || file.name;
+const fieldsOf = (file) => ({ path: pathOf(file), tag: file.tag ?? "", ...(animal && { animal }) });
+const isLarge = (file) => file.size > 4 * PIECE_BYTES;
 const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 const inState = (...states) => dropzone.files.filter((file) => states.includes(file.state));
 
 let batch = form.dataset.batch;
 let hasStarted = false;
 let isRenderDue = false;
+let largeFiles = Promise.resolve(); // they go one after another
 
 const dropzone = new Dropzone($("drop"), {
   url: () => `/api/v1/batches/${batch}/files/`,
-  params: ([file]) => ({ path: pathOf(file), tag: file.tag ?? "", ...(animal && { animal }) }),
+  params: ([file]) => fieldsOf(file),
   autoQueue: false,
   parallelUploads: 3,
   clickable: false,
@@ -64,10 +68,13 @@ function renderPlan() {
   const tags = [...new Set(files.map((file) => file.tag).filter(Boolean))].sort();
   const listed = tags.slice(0, TAGS_LISTED).join(", ") + (tags.length > TAGS_LISTED ? ", …" : "");
   const animals = tags.length ? ` of ${counted(tags.length, "animal")}: ${listed}` : "";
-  $("plan").textContent = files.length ? `${counted(files.length, "file")}${animals}` : "No photos chosen yet.";
+  $("plan").textContent = files.length ? `${counted(files.length, "file")}${animals}` : "Nothing chosen yet.";
   form.tag.required = hasLoose && tags.length === 0;
   $("start").disabled = files.length === 0;
-  if (form.trait) $("needs-boxes").hidden = form.cropped.checked || detected.includes(form.trait.value);
+  if (!form.trait) return;
+  const traits = form.trait.value ? [form.trait.value] : form.dataset.traits.split(" ");
+  $("needs-boxes").hidden = form.cropped.checked || traits.every((trait) => detected.includes(trait));
+  $("ear-advice").hidden = !traits.includes("ear");
 }
 
 function renderProgress() {
@@ -82,7 +89,20 @@ function renderProgress() {
   if (sent === total) location.assign($("results").href);
 }
 
+async function sendLarge(file) {
+  show(file, "sending", "Sending");
+  const onProgress = (percent) => {
+    if (percent > file.row.querySelector("progress").value) file.retries = 0;
+    dropzone.emit("uploadprogress", file, percent);
+  };
+  await sendInPieces(batch, file, fieldsOf(file), onProgress).then(
+    (reply) => dropzone.emit("success", file, reply),
+    (error) => dropzone.emit("error", file, { detail: error.message }, error),
+  );
+}
+
 function send(file) {
+  if (isLarge(file)) return (largeFiles = largeFiles.then(() => sendLarge(file)));
   file.status = Dropzone.ADDED;
   dropzone.enqueueFile(file);
 }
@@ -91,7 +111,8 @@ function sendAfresh(files) {
   for (const file of files) {
     file.retries = 0;
     show(file, "queued", "Waiting");
-    file.status = Dropzone.QUEUED;
+    if (isLarge(file)) send(file);
+    else file.status = Dropzone.QUEUED;
   }
   dropzone.processQueue();
 }
@@ -100,7 +121,8 @@ async function makeBatch(files) {
   const folders = new Set(files.map((file) => tagOf(pathOf(file), false)));
   const name = ((folders.size === 1 && [...folders][0]) || "").slice(0, 200);
   const traits = form.trait.value ? [form.trait.value] : [];
-  return (await call("batches/", { herd, purpose, name, traits, cropped: form.cropped.checked })).id;
+  const camera = form.fixed_camera?.value || null;
+  return (await call("batches/", { herd, purpose, name, traits, camera, cropped: form.cropped.checked })).id;
 }
 
 dropzone.on("addedfile", (file) => {
@@ -113,7 +135,7 @@ dropzone.on("addedfile", (file) => {
     renderSoon();
   });
   $("files").append(file.row);
-  if (file.size > mostBytes) show(file, "refused", `The file is larger than ${mostBytes / 1e6} MB.`);
+  if (file.size > mostBytes) show(file, "refused", `The file is larger than ${mostBytes / 1e9} GB.`);
   else show(file, "chosen");
 });
 dropzone.on("sending", (file, request) => {

@@ -2,16 +2,17 @@ import io
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 from herdid import paths
 from herdid.commands.drawing import muzzle_photo
-from recognition.vision import keypoints, matching, quality
+from recognition.vision import backbones, keypoints, matching, quality
 from recognition.vision.boxes import Box
 from recognition.vision.encoder import Encoder
-from recognition.vision.specs import ENCODERS
+from recognition.vision.specs import DINO, ENCODERS, RESNET_50
 
 AWKWARD = [Image.new("RGB", size, "gray") for size in [(1, 1), (3, 900), (900, 2)]]
 edges = st.lists(st.integers(0, 100), min_size=2, max_size=2, unique=True).map(sorted)
@@ -23,7 +24,8 @@ def muzzle(animal, shot):
 
 
 def points(first, second):
-    return keypoints.agreeing_points(*(keypoints.Keypoints.from_bytes(keypoints.extract(c)) for c in (first, second)))
+    ours, theirs = (keypoints.Keypoints.from_bytes(keypoints.extract(crop)) for crop in (first, second))
+    return len(ours.agreeing(theirs))
 
 
 @pytest.mark.parametrize("change", [lambda crop: crop, lambda crop: crop.rotate(90), ImageOps.mirror])
@@ -52,3 +54,17 @@ def test_box_geometry(box, window):
     assert box.seen_through(window).placed_in(window) == pytest.approx(box)
     assert 0 <= box.iou(window) == pytest.approx(window.iou(box))
     assert min(box.cut_from(Image.new("RGB", (7, 5))).size) >= 1
+
+
+@pytest.mark.parametrize("half", [False, True][: 1 + (backbones.precision() == torch.bfloat16)])
+@pytest.mark.parametrize(("name", "layers", "size"), [(DINO, [3, 7, 11], (224, 224)), (RESNET_50, [3], (128, 128))])
+def test_openvino_agrees_with_torch(name, layers, size, half, monkeypatch):
+    monkeypatch.setattr(backbones, "precision", lambda: torch.bfloat16 if half else torch.float32)
+    images = [muzzle(animal, 0).convert("RGB") for animal in (1, 2)]
+    with torch.no_grad():
+        pixels = backbones.normalized(backbones.pixels_of(images, size) / 255)
+        expected = backbones.Stages(name, paths.weights_dir(), layers, size)(pixels)
+    for ours, theirs in zip(
+        backbones.feature_maps(name, paths.weights_dir(), layers, images, size), expected, strict=True
+    ):
+        assert torch.cosine_similarity(ours.cpu().flatten(1), theirs.flatten(1)).min() > (0.995 if half else 0.9999)

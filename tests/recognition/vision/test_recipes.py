@@ -19,6 +19,7 @@ from recognition.vision.specs import EncoderSpec
 from tests.farm import marking
 
 CASES = [*((recipes.DEFAULT, trait) for trait in ("muzzle", "face", "body")), *((n, "face") for n in recipes.PUBLISHED)]
+CASES = [(name, "ear" if name in recipes.FOR_EARS else trait) for name, trait in CASES]
 
 
 @pytest.mark.parametrize(("name", "trait"), CASES)
