@@ -9,7 +9,7 @@ from typing import IO
 
 from django.db import transaction
 
-from herd import animals, files, limits, photos, tags, videos
+from herd import animals, files, limits, photos, storage, tags, videos
 from herd.errors import Refused
 from herd.models import Animal, Batch, BatchItem, Herd, Media
 
@@ -85,9 +85,9 @@ def _store(herd: Herd, path: str, file: IO[bytes]) -> tuple[Media, bool]:
     if exported := herd.media.filter(exported_sha256=sha256).first():
         return exported, False
     media, is_new = Media.objects.get_or_create(herd=herd, sha256=sha256, defaults=vars(facts))
-    if not media.original.exists():
+    if not storage.is_kept(kept := media.file("originals", media.format)):
         file.seek(0)
-        with files.writing(media.original, durably=True) as original:
+        with files.writing(kept, durably=True) as original:
             shutil.copyfileobj(file, original)
     return media, is_new
 

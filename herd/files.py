@@ -9,16 +9,17 @@ from typing import IO
 
 from PIL import Image
 
-from herd import photos, videos
+from herd import photos, storage, videos
 from herd.models import Media
 
-PREVIEW_PIXELS = 960
+WORKING_PIXELS = 960  # photos are decoded to at least this
+PREVIEW_PIXELS = 1024  # so that a quarter of 12 MP needs no resizing
 LARGE_PIXELS = 3000
 
 
 @contextmanager
 def writing(path: Path, durably: bool = False) -> Iterator[IO[bytes]]:
-    """The file appears whole or not at all. What can't be made again is also synced to disk."""
+    """The file appears whole or not at all. What can't be made again is also synced to disk, and shared."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".part", delete=False) as file:
         try:
@@ -33,6 +34,7 @@ def writing(path: Path, durably: bool = False) -> Iterator[IO[bytes]]:
         folder = os.open(path.parent, os.O_RDONLY)
         os.fsync(folder)
         os.close(folder)
+        storage.share(path)
 
 
 def save_picture(image: Image.Image, path: Path, long_side: int) -> None:

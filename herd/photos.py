@@ -57,7 +57,7 @@ def decode(path: Path, long_side: int) -> Image.Image:
         if image.mode.startswith("I"):
             image = image.convert("I").point(lambda value: value / 257)  # converting alone would clip at 255
         image = image.convert("RGB")
-        return image.reduce(max(1, max(image.size) // long_side))
+        return image.reduce(factor) if (factor := max(image.size) // long_side) > 1 else image
 
 
 def parse_camera_time(text: str, offset: str, zone: tzinfo) -> datetime | None:

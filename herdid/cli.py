@@ -1,5 +1,6 @@
 """The `herdid` command. Models can be imported only once the services run and Django is set up."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -59,12 +60,24 @@ def main() -> None:
 @click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other devices connect.")
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
 @click.option("--open", "open_browser", is_flag=True, help="Open the site in a browser.")
-def serve(host: str, port: int, open_browser: bool) -> None:
+@click.option("--no-worker", is_flag=True, help="Leave recognition and training to `herdid worker`.")
+def serve(host: str, port: int, open_browser: bool, no_worker: bool) -> None:
     """Run the site, its worker and its services until Ctrl+C."""
-    with running() as runtime:
+    with running(with_worker=not no_worker, trains=not no_worker) as runtime:
         from herdid.commands.serve import serve
 
         serve(runtime, host, port, open_browser)
+
+
+@main.command()
+def worker() -> None:
+    """Recognize and train for a site elsewhere, through DATABASE_URL and REDIS_URL, until Ctrl+C."""
+    if not (os.environ.get("DATABASE_URL") and os.environ.get("REDIS_URL")):
+        raise Refused("Set DATABASE_URL and REDIS_URL to those of the site. On its own machine, `serve` runs a worker.")
+    with running() as runtime:
+        from herdid.commands.serve import work
+
+        work(runtime)
 
 
 @main.command()

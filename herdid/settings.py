@@ -78,6 +78,16 @@ FORMAT_MODULE_PATH = "frontend.formats"
 STATIC_URL = "static/"
 WHITENOISE_USE_FINDERS = True  # no collectstatic step for users
 MEDIA_ROOT = paths.data_dir() / "media"
+BUCKET = {}
+if os.environ.get("HERDID_S3_BUCKET"):
+    os.environ["AWS_EC2_METADATA_DISABLED"] = "true"  # the keys are given, so the client need ask nobody for them
+    BUCKET = {
+        "bucket_name": os.environ["HERDID_S3_BUCKET"],
+        "endpoint_url": os.environ.get("HERDID_S3_ENDPOINT"),
+        "region_name": os.environ.get("HERDID_S3_REGION", "us-east-1"),
+        "access_key": os.environ.get("HERDID_S3_ACCESS_KEY"),
+        "secret_key": os.environ.get("HERDID_S3_SECRET_KEY"),
+    }
 FILE_UPLOAD_PERMISSIONS = 0o600
 
 REST_FRAMEWORK = {

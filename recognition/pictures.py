@@ -9,7 +9,6 @@ from herd import files, photos
 from herd.errors import Refused
 from herd.models import Media, Trait
 from recognition.models import Crop
-from recognition.vision import veins
 from recognition.vision.boxes import WHOLE, Box
 
 CROP_PIXELS = 448
@@ -24,7 +23,7 @@ def detailed_enough(media: Media, boxes: Sequence[Box], decoded: Image.Image | N
     box_side = min(max(box.width * media.width, box.height * media.height) for box in boxes)
     needed = min(full_side, round(full_side * ENOUGH_PIXELS / box_side))
     if decoded is None or max(decoded.size) < needed:
-        return photos.decode(media.original, max(needed, files.PREVIEW_PIXELS))
+        return photos.decode(media.original, max(needed, files.WORKING_PIXELS))
     return decoded
 
 
@@ -54,6 +53,8 @@ def tracing(crop: Crop) -> Path:
         raise Refused("Only ears are traced.")
     path = crop.sighting.media.file("tracings", f"{crop.pk}.jpeg")
     if not path.exists():
+        from recognition.vision import veins  # slow to import, and every command comes through here
+
         files.save_picture(veins.outlined(image_of(crop)), path, CROP_PIXELS)
     return path
 

@@ -1,20 +1,21 @@
 """What work is waiting, and waking a worker for it. A message only names a herd, so losing one is harmless."""
 
 import logging
+from contextlib import suppress
 from datetime import timedelta
-from functools import cache, partial
+from functools import partial
 
 import redis
-from django.conf import settings
 from django.db import DatabaseError, transaction
 from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from herdid.celery import app
+from herdid.celery import app, redis_client
 from recognition.models import NEVER_MATCHED, WAITING, Crop, Job, Labeling, Recognizer, Sighting, Status, Training
 
 WAKE_AGAIN_SECONDS = 5
+WORKER_QUIET_SECONDS = 15
 STALLED_AFTER = timedelta(minutes=2)
 TRAINING_QUIET_AFTER = timedelta(seconds=15)
 logger = logging.getLogger(__name__)
@@ -22,6 +23,12 @@ logger = logging.getLogger(__name__)
 
 def waiting_jobs() -> QuerySet[Job]:
     return Job.objects.filter(state=Job.State.WAITING)
+
+
+def is_crowded(in_hand: list[Job]) -> bool:
+    """Whether a training or another worker needs the processor too."""
+    others = waiting_jobs().exclude(pk__in=[job.pk for job in in_hand])
+    return others.exists() or Training.objects.filter(state=Training.State.RUNNING).exists()
 
 
 def stale_sightings(recognizer: Recognizer) -> QuerySet[Sighting]:
@@ -78,7 +85,7 @@ def is_reachable() -> bool:
     """Whether both PostgreSQL and Redis answer."""
     try:
         waiting_jobs().exists()
-        return bool(_redis().ping())
+        return bool(redis_client().ping())
     except (DatabaseError, redis.RedisError):
         return False
 
@@ -91,14 +98,28 @@ def wake_trainer(training_id: int) -> None:
     transaction.on_commit(partial(_send, "train", training_id, "training"))
 
 
+def note_worker(name: str) -> None:
+    """Say it again within WORKER_QUIET_SECONDS."""
+    with suppress(redis.RedisError):
+        redis_client().set(f"herdid:worker:{name}", name, ex=WORKER_QUIET_SECONDS)
+
+
+def workers() -> list[str]:
+    with suppress(redis.RedisError):
+        return sorted(
+            key.decode().removeprefix("herdid:worker:") for key in redis_client().scan_iter("herdid:worker:*")
+        )
+    return []
+
+
 def note_awake(herd_id: int) -> None:
-    _redis().delete(_flag("advance", herd_id))
+    redis_client().delete(_flag("advance", herd_id))
 
 
 def _send(task: str, record_id: int, queue: str) -> None:
     """One message per herd at a time, so that a large upload doesn't queue up in front of another herd's photo."""
     try:
-        if _redis().set(_flag(task, record_id), 1, nx=True, ex=WAKE_AGAIN_SECONDS):
+        if redis_client().set(_flag(task, record_id), 1, nx=True, ex=WAKE_AGAIN_SECONDS):
             app.send_task(f"recognition.tasks.{task}", [record_id], queue=queue, retry=False, ignore_result=True)
     except (redis.RedisError, OperationalError) as error:
         logger.warning("The queue can't be reached, so the work waits in the database: %s", error)
@@ -106,8 +127,3 @@ def _send(task: str, record_id: int, queue: str) -> None:
 
 def _flag(task: str, record_id: int) -> str:
     return f"herdid:{task}:{record_id}"
-
-
-@cache
-def _redis() -> redis.Redis:
-    return redis.Redis.from_url(settings.REDIS_URL, socket_timeout=2, retry=None)

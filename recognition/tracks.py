@@ -8,14 +8,13 @@ from typing import Any
 from django.db.backends.postgresql.psycopg_any import NumericRange
 from django.db.models import OuterRef, QuerySet, Subquery
 
-from herd import videos
+from herd import storage, videos
 from herd.errors import Conflict, Refused
 from herd.models import Batch, BatchItem, Herd, Media, User
 from recognition import actions, decisions, pictures, queue, recognizers, results
 from recognition.actions import Recorder
 from recognition.models import Action, Crop, Decision, Sighting, Status, Track
-from recognition.vision.following import VIEWS
-from recognition.vision.paths import Point
+from recognition.vision.paths import VIEWS, Point
 
 HANDOVER_SECONDS = 0.7  # for so long, a track that ends and the one that takes over may both be there
 CANDIDATES = 5
@@ -126,7 +125,7 @@ def _give_crops(sighting: Sighting, points: list[Point], earlier: list[Crop]) ->
         image = pictures.image_of(crop)
         crop.pk, crop.sighting, crop.is_reference = None, sighting, False
         crop.save()
-        pictures.crop_picture(crop, image)
+        storage.share(pictures.crop_picture(crop, image))
     if not earlier:
         best = max(points, key=lambda point: point.worth)
         flaw = "" if best.worth else NO_CLEAR_VIEW

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 from django.utils import timezone
 
-from herd import files
+from herd import files, storage
 from herd.errors import Conflict, Refused
 from herd.herds import lock_herd
 from herd.models import BOXED_TRAITS, Herd, Trait, User
@@ -114,7 +114,7 @@ def knows_species(herd: Herd, trait: str) -> bool:
 
 def cancel(training: Training) -> None:
     if training.state == Training.State.QUEUED and (given := training.options.get("weights")):
-        given_weights(given).unlink(missing_ok=True)
+        storage.remove(given_weights(given))
     active = Training.objects.filter(pk=training.pk, state__in=ACTIVE)
     active.update(state=Training.State.CANCELLED, message="It was cancelled.", changed_at=timezone.now())
 
@@ -142,7 +142,7 @@ def has_plateaued(herd: Herd, trait: str) -> bool:
 
 
 def given_weights(name: str) -> Path:
-    return paths.data_dir() / "models" / "given" / name
+    return storage.fetched(paths.data_dir() / "models" / "given" / name)
 
 
 def _active(herd: Herd, trait: str) -> QuerySet[Training]:

@@ -24,6 +24,11 @@ def wait_for(condition, seconds=120):
     return value
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 def write_photos(folder, photos):
     """`photos` maps a path to a drawn animal's number and shot."""
     for path, drawn in photos.items():
@@ -33,14 +38,13 @@ def write_photos(folder, photos):
 
 
 class Site:
-    def __init__(self, data_dir):
+    def __init__(self, data_dir, **settings):
         self.data_dir = data_dir
         inherited = {name: value for name, value in os.environ.items() if name not in ("DATABASE_URL", "REDIS_URL")}
-        self.env = inherited | {"HERDID_DATA_DIR": str(data_dir)}
+        self.env = inherited | {"HERDID_DATA_DIR": str(data_dir)} | settings
         self.program = Path(sys.executable).with_name("herdid")
         self.server = None
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
 
     def __enter__(self):
@@ -62,17 +66,23 @@ class Site:
     def identify(self, *args):
         return [json.loads(line) for line in self.run("identify", *args, "--json").stdout.splitlines()]
 
-    def serve(self):
-        """Returns the link that makes the first account, if one is printed."""
-        output = self.data_dir.with_name("serve.out")
+    def start(self, *args):
+        """Runs a command that stays. Returns what it printed on starting."""
+        output = self.data_dir.with_suffix(".out")
         with output.open("w") as file:
-            command = [self.program, "serve", "--port", str(self.port)]
-            self.server = subprocess.Popen(command, env=self.env, stdout=file, stderr=file)
+            self.server = subprocess.Popen([self.program, *args], env=self.env, stdout=file, stderr=file)
         wait_for(lambda: "is running" in output.read_text() or self.server.poll() is not None)
         assert self.server.poll() is None, output.read_text()
+        return output.read_text()
+
+    def serve(self, *options):
+        """Returns the link that makes the first account, if one is printed."""
+        link = re.search(r"http\S+/setup/\S+", self.start("serve", "--port", str(self.port), *options))
         wait_for(self.is_healthy)
-        link = re.search(r"http\S+/setup/\S+", output.read_text())
         return link and link[0]
+
+    def is_working(self):
+        return bool(psutil.Process(self.pid("worker")).children())
 
     def stop(self):
         self.server.send_signal(signal.SIGINT)

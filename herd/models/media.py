@@ -10,6 +10,7 @@ from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Upper
 
+from herd import storage
 from herd.models.animals import Animal
 from herd.models.herds import Herd, Trait, User
 
@@ -35,11 +36,11 @@ class Media(models.Model):
 
     @property
     def original(self) -> Path:
-        return self.file("originals", self.format)
+        return storage.fetched(self.file("originals", self.format))
 
     @property
     def playable(self) -> Path:
-        return self.original if self.recorded_as else self.file("playable", "mp4")
+        return self.original if self.recorded_as else storage.fetched(self.file("playable", "mp4"))
 
     @property
     def is_video(self) -> bool:

@@ -72,7 +72,7 @@ def run_batch(runtime: Runtime, batch: Batch, files: Sequence[NamedFile]) -> lis
             progress.update(bar, completed=batch.file_count - left["jobs"] + left["begun"])
             return left["jobs"] == 0
 
-        runtime.wait_until(are_jobs_done)
+        runtime.wait_until(are_jobs_done, pause=min(0.4, 0.05 * len(files)))
         if batch.herd.jobs.filter(item__batch=batch, state=Job.State.NEEDS_BOX).exists():
             on_its_way = trainings.of_detectors(batch.herd, batch.traits[0]).filter(is_automatic=True, state__in=ACTIVE)
             runtime.wait_until(lambda: not on_its_way.exists() and are_jobs_done())

@@ -2,12 +2,15 @@
 
 import logging
 import signal
+import socket
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from herd.errors import Refused
+from herdid import paths
 from herdid.services import programs
 from herdid.services.daemon import ServiceError
 from herdid.services.installation import Installation
@@ -24,8 +27,8 @@ logger = logging.getLogger(__name__)
 
 
 class Runtime:
-    def __init__(self, installation: Installation) -> None:
-        self.installation = installation
+    def __init__(self, installation: Installation, trains: bool = True) -> None:
+        self.installation, self._trains = installation, trains
         self._was_stalled = False
 
     def herd(self, name: str | None) -> "Herd":
@@ -66,8 +69,11 @@ class Runtime:
         self.installation.revive()
         for herd_id in queue.herds_with_work():
             queue.wake(herd_id)
+        if self.installation.runs(programs.worker()):
+            queue.note_worker(f"{socket.gethostname()} ({zlib.crc32(bytes(paths.data_dir())):x})")
         for training in queue.unattended_trainings():
-            self.installation.start(programs.trainer())  # only now: most commands never need it
+            if self._trains:
+                self.installation.start(programs.trainer())  # only now: most commands never need it
             queue.wake_trainer(training.pk)
         is_stalled = queue.is_stalled()
         if is_stalled and not self._was_stalled:
@@ -76,7 +82,7 @@ class Runtime:
 
 
 @contextmanager
-def running(with_worker: bool = True) -> Iterator[Runtime]:
+def running(with_worker: bool = True, trains: bool = True) -> Iterator[Runtime]:
     for stop in STOP_SIGNALS:
         if stop == signal.SIGINT or signal.getsignal(stop) != signal.SIG_IGN:  # nohup means it
             signal.signal(stop, signal.default_int_handler)
@@ -86,7 +92,7 @@ def running(with_worker: bool = True) -> Iterator[Runtime]:
                 installation.start(programs.worker())
             with installation.exclusively():
                 _prepare_django()
-            yield Runtime(installation)
+            yield Runtime(installation, trains)
         finally:
             for stop in STOP_SIGNALS:  # a second Ctrl+C must not leave services behind
                 signal.signal(stop, signal.SIG_IGN)
@@ -96,7 +102,7 @@ def progress_bars() -> "Progress":
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    return Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True))
+    return Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True), refresh_per_second=3)
 
 
 def _prepare_django() -> None:
@@ -110,13 +116,15 @@ def _prepare_django() -> None:
     django.setup()
     from herd.herds import ensure_first_herd
     from recognition import queue
+    from recognition.locks import Lock, held
 
     try:
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, skip_checks=True)
+        with held(Lock.SCHEMA, 0, waits=True):  # another machine may be starting too
+            executor = MigrationExecutor(connection)
+            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+                call_command("migrate", verbosity=0, skip_checks=True)
+            ensure_first_herd(local_zone)
     except DatabaseError as error:
         raise ServiceError(f"The database is not usable. It must be PostgreSQL with pgvector.\n{error}") from error
     if not queue.is_reachable():
         raise ServiceError("Redis can't be reached. Check REDIS_URL.")
-    ensure_first_herd(local_zone)

@@ -2,12 +2,14 @@ import contextlib
 import os
 import time
 import webbrowser
+from collections.abc import Callable
 
 import click
 from django.urls import reverse
 
-from herd import accounts
-from herd.models import Herd
+from herd import accounts, storage
+from herd.errors import Refused
+from herd.models import Herd, Media
 from herdid import paths
 from herdid.commands.runtime import Runtime
 from herdid.services import programs
@@ -20,15 +22,15 @@ CHORES_SECONDS = 300
 
 
 class _Chores:
-    """What the site does by itself. It is never done."""
+    """What a running command does by itself. It is never done."""
 
-    def __init__(self) -> None:
-        self._next_at = 0.0
+    def __init__(self, chore: Callable[[], None]) -> None:
+        self._chore, self._next_at = chore, 0.0
 
     def __call__(self) -> bool:
         if time.monotonic() >= self._next_at:
             self._next_at = time.monotonic() + CHORES_SECONDS
-            nightly.do_what_is_due()
+            self._chore()
         return False
 
 
@@ -46,9 +48,17 @@ def serve(runtime: Runtime, host: str, port: int, open_browser: bool) -> None:
                 _announce(f"http://{programs.address(EVERY_ADDRESS.get(host, host), port)}", open_browser)
                 for herd in Herd.objects.all()[:1]:
                     queue.wake(herd.pk)  # the worker loads torch now, not at the first photo
-                runtime.wait_until(_Chores(), pause=1)
+                runtime.wait_until(_Chores(nightly.do_what_is_due), pause=1)
         finally:
             web.stop()
+
+
+def work(runtime: Runtime) -> None:
+    if (photo := Media.objects.filter(duration=None).last()) and not photo.original.exists():
+        raise Refused("This machine can't reach the site's photos. Give it the same HERDID_S3_ settings as the site.")
+    click.echo("The worker is running. Ctrl+C stops it.")
+    with contextlib.suppress(KeyboardInterrupt):
+        runtime.wait_until(_Chores(storage.thin_cache), pause=1)
 
 
 def _announce(site: str, open_browser: bool) -> None:

@@ -28,7 +28,7 @@ def ensure_installed() -> None:
         with locked(paths.cache_dir() / "services.lock"):
             if not complete.exists():
                 print("Downloading PostgreSQL and Redis. This happens once.", file=sys.stderr)
-                asyncio.run(_install())
+                asyncio.run(install(PACKAGES, _prefix()))
                 complete.touch()
     except Exception as error:  # rattler's errors share no base class
         raise ServiceError(
@@ -43,14 +43,14 @@ def _prefix() -> Path:
     return paths.cache_dir() / f"services-pg{POSTGRES_MAJOR}"
 
 
-async def _install() -> None:
+async def install(packages: list[str], prefix: Path) -> None:
     import rattler
 
     downloads = paths.cache_dir() / "downloads"
     records = await rattler.solve(
         ["conda-forge"],
-        PACKAGES,
+        packages,
         gateway=rattler.Gateway(cache_dir=downloads),
         virtual_packages=rattler.VirtualPackage.detect(),
     )
-    await rattler.install(records, _prefix(), cache_dir=downloads, show_progress=False)
+    await rattler.install(records, prefix, cache_dir=downloads, show_progress=False)

@@ -30,6 +30,8 @@ class Daemon:
     is_ready: Callable[[], bool] = lambda: True
     prepare: Callable[[], None] = lambda: None
     stop_signal: signal.Signals = signal.SIGTERM
+    niceness: int = 0
+    environment: dict[str, str] = field(default_factory=dict)
     popen_options: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -78,10 +80,14 @@ class Daemon:
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
-                env={**os.environ, "HERDID_SERVICE": str(self._record)},
+                env={**self.environment, **os.environ, "HERDID_SERVICE": str(self._record)},
                 **{"cwd": paths.data_dir(), **self.popen_options},
             )
         self._record.write_text(self._identity(psutil.Process(process.pid)))
+        if self.niceness:
+            with contextlib.suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, process.pid, self.niceness)
+                Path(f"/proc/{process.pid}/autogroup").write_text(str(self.niceness))  # Linux weighs whole sessions
 
     def _leader(self) -> psutil.Process | None:
         try:

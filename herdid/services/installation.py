@@ -62,8 +62,11 @@ class Installation:
         """Keeps other commands from starting, stopping or migrating meanwhile."""
         return locked(self.run_dir / "change.lock")
 
+    def runs(self, daemon: Daemon) -> bool:
+        return daemon.name in (each.name for each in self._daemons)
+
     def start(self, daemon: Daemon) -> None:
-        if daemon.name not in (each.name for each in self._daemons):
+        if not self.runs(daemon):
             self._daemons.append(daemon)
         self.revive()
 

@@ -1,5 +1,6 @@
 """Our own background programs: the Celery workers and the web server."""
 
+import os
 import signal
 import socket
 import sys
@@ -7,20 +8,35 @@ import sys
 from herdid.services.daemon import Daemon, ServiceError
 
 
+# Else the C library hands each array of a megabyte back to the system, and faults it in again for the next.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20)}
+
+
+def worker_processes() -> int:
+    """At least two, so that one computes while the other waits for the database. Each needs about 600 MB."""
+    return min(4, max(2, (os.cpu_count() or 1) // 2))
+
+
 def worker() -> Daemon:
-    return _celery("worker", "celery")
+    return _celery("worker", "celery", worker_processes(), 10)
 
 
 def trainer() -> Daemon:
     """A queue of its own, so that photos keep flowing while a model trains."""
-    return _celery("trainer", "training")
+    return _celery("trainer", "training", 1, 19)
 
 
-def _celery(name: str, queue: str) -> Daemon:
-    # One child, which uses every core. Stopping it in mid-task loses nothing: job state is in PostgreSQL.
-    options = ["--concurrency=1", "--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=WARNING"]
+def _celery(name: str, queue: str, processes: int, niceness: int) -> Daemon:
+    # Pages come first, then photos. Stopping it in mid-task loses nothing: job state is in PostgreSQL.
+    options = [
+        f"--concurrency={processes}",
+        "--without-gossip",
+        "--without-mingle",
+        "--without-heartbeat",
+        "--loglevel=WARNING",
+    ]
     command = [sys.executable, "-m", "celery", "--app=herdid.celery", "--quiet", "worker", f"--queues={queue}"]
-    return Daemon(name, [*command, *options], stop_signal=signal.SIGKILL)
+    return Daemon(name, [*command, *options], stop_signal=signal.SIGKILL, niceness=niceness, environment=_KEEP_MEMORY)
 
 
 def web(host: str, port: int) -> Daemon:

@@ -25,7 +25,7 @@ class MediaViewSet(ScopedViewSet):
     @_RETURNS_JPEG
     @action(detail=True)
     def preview(self, request: Request, pk: str) -> FileResponse:
-        """The upright photo, at most 960 pixels long."""
+        """The upright photo, at most 1,024 pixels long."""
         return _send(files.preview(self.get_object()))
 
     @_RETURNS_JPEG

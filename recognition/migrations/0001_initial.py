@@ -1070,6 +1070,9 @@ class Migration(migrations.Migration):
                 name="one_training_at_a_time",
             ),
         ),
+        migrations.RunSQL(  # they don't compress, and trying costs more than storing them
+            "ALTER TABLE recognition_embedding ALTER keypoints SET STORAGE EXTERNAL", migrations.RunSQL.noop
+        ),
         migrations.RunSQL(
             """
             CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql

@@ -11,6 +11,7 @@ from django.db import models
 from django.db.models import Q
 from pgvector.django import HalfVectorField
 
+from herd import storage
 from herd.models import Animal, Herd, Media, Trait, User
 from recognition.models.labels import Label
 from recognition.models.versions import Calibration, ModelVersion
@@ -165,7 +166,8 @@ class Crop(models.Model):
 
     @property
     def picture(self) -> Path:
-        return self.sighting.media.file("crops", f"{self.pk}.jpeg")
+        path = self.sighting.media.file("crops", f"{self.pk}.jpeg")
+        return path if self.at is None else storage.fetched(path)
 
     @property
     def portrait(self) -> Path:

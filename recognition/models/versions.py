@@ -7,6 +7,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from herd import storage
 from herd.models import Herd, Trait, User
 from herdid import paths
 from recognition.vision.specs import SHIPPED_WEIGHTS
@@ -40,12 +41,12 @@ class ModelVersion(models.Model):
     @property
     def weights(self) -> Path:
         folder = SHIPPED_WEIGHTS if self.is_shipped else paths.data_dir() / "models" / str(self.herd_id)
-        return folder / f"{self.name}.safetensors"
+        return storage.fetched(folder / f"{self.name}.safetensors")
 
     @property
     def rehearsal_weights(self) -> Path:
         """An encoder's, from before it saw `tested_on`. Its successors are compared with these."""
-        return self.weights.with_suffix(".rehearsal.safetensors")
+        return storage.fetched(self.weights.with_suffix(".rehearsal.safetensors"))
 
 
 def bulky_fields(*relations: str) -> list[str]:

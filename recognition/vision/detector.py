@@ -103,17 +103,22 @@ class Detector:
     @torch.no_grad()
     def _look(self, images: Sequence[Image.Image], scale: int = 1) -> list[list[Detection]]:
         size = self.spec.width * scale, self.spec.height * scale
-        *maps, last_layers = feature_maps(DINO, self._folder, [*self.spec.layers, DINO_LAST_LAYER], images, size)
-        logits, boxes = self._head(torch.cat(maps, dim=1))
-        found = []
-        for scores, corners, last_layer in zip(
-            logits.sigmoid().cpu(), boxes.clamp(0, 1).cpu(), last_layers, strict=True
-        ):
-            hints = self._merged(scores, corners)
-            # A head taught on twenty photos fires on things it never saw. The backbone knows a fence from a face.
-            likeness = meanings(last_layer, [hint.box for hint in hints]) @ self._head.typical
-            found.append(list(compress(hints, (likeness >= self._head.least_likeness).tolist())))
+        is_trusting = self.spec.trusted_from < 1
+        maps = feature_maps(DINO, self._folder, [*self.spec.layers, *[DINO_LAST_LAYER] * (not is_trusting)], images, size)
+        logits, boxes = self._head(torch.cat(maps[: len(self.spec.layers)], dim=1))
+        found = [self._merged(*each) for each in zip(logits.sigmoid().cpu(), boxes.clamp(0, 1).cpu(), strict=True)]
+        for index, hints in enumerate(found):
+            if not is_trusting:
+                found[index] = self._familiar(hints, maps[-1][index])
+            elif any(self.spec.threshold <= hint.score < self.spec.trusted_from for hint in hints):
+                (last_layer,) = feature_maps(DINO, self._folder, [DINO_LAST_LAYER], [images[index]], size)
+                found[index] = self._familiar(hints, last_layer[0])
         return found
+
+    def _familiar(self, hints: list[Detection], last_layer: torch.Tensor) -> list[Detection]:
+        """A head taught on twenty photos fires on things it never saw. The backbone knows a fence from a face."""
+        likeness = meanings(last_layer, [hint.box for hint in hints]) @ self._head.typical
+        return list(compress(hints, (likeness >= self._head.least_likeness).tolist()))
 
     def _merged(self, scores: torch.Tensor, boxes: torch.Tensor) -> list[Detection]:
         """One box per object: the average of the boxes that agree with the surest."""

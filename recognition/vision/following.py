@@ -10,10 +10,9 @@ from PIL import Image, ImageDraw
 
 from recognition.vision import quality, trackers, variety
 from recognition.vision.boxes import WHOLE, Box, Detection
-from recognition.vision.paths import Point
+from recognition.vision.paths import VIEWS, Point
 from recognition.vision.trackers import LOOKS_PER_SECOND, LOST_LOOKS
 
-VIEWS = 5
 POOL = 10  # views kept while it passes
 FEWEST_LOOKS = 3  # a box that is seen less is a flicker
 LONGEST_SECONDS = 900  # an animal that stays in view is named, and then followed anew

@@ -38,16 +38,21 @@ class Keypoints:
         root_sift = unit(np.sqrt(records["descriptor"], dtype=np.float32))
         return cls(x + 1j * y, size * np.exp(1j * angle), root_sift)
 
-    @cached_property
-    def mirrored(self) -> "Keypoints":
-        return Keypoints(-self.positions.conj(), -self.frames.conj(), self.descriptors[:, _MIRRORED_BINS])
-
     def agreeing(self, other: "Keypoints") -> Places:
         """Front cameras and some apps save mirror images, so those count too."""
         if min(len(self.positions), len(other.positions)) < 2:
             return NO_PLACES
-        direct = _vouched(self, other)
-        return direct if len(direct) >= CONCLUSIVE else max(direct, _vouched(self.mirrored, other), key=len)
+        even, odd = (ours @ theirs.T for ours, theirs in zip(self._halves, other._halves, strict=True))
+        if len(direct := _vouched(self.positions, self.frames, other, even + odd)) >= CONCLUSIVE:
+            return direct
+        even -= odd
+        return max(direct, _vouched(-self.positions.conj(), -self.frames.conj(), other, even), key=len)
+
+    @cached_property
+    def _halves(self) -> tuple[Floats, Floats]:
+        """What mirroring keeps of each descriptor, and what it negates. So both ways cost one product."""
+        own, mirrored = self.descriptors[:, :64], self.descriptors[:, _MIRRORED_BINS[:64]]
+        return (own + mirrored) * 0.5**0.5, (own - mirrored) * 0.5**0.5
 
     def as_fractions(self, places: NDArray[np.complexfloating], crop_size_wh: tuple[int, int]) -> Floats:
         return np.abs(np.column_stack([places.real, places.imag])) * PIXELS / _working_size(crop_size_wh)
@@ -91,12 +96,12 @@ def _working_size(size_wh: tuple[int, int]) -> tuple[int, int]:
     return max(16, round(width * scale)), max(16, round(height * scale))
 
 
-def _vouched(first: Keypoints, second: Keypoints) -> Places:
-    ours, theirs = _distinct_matches(first.descriptors, second.descriptors)
-    turn = second.frames[theirs] / first.frames[ours]
+def _vouched(positions: NDArray, frames: NDArray, second: Keypoints, likeness: Floats) -> Places:
+    ours, theirs = _distinct_matches(likeness)
+    turn = second.frames[theirs] / frames[ours]
     is_alike_in_size = np.abs(np.log(np.abs(turn))) < 0.7
     turn = turn[is_alike_in_size]
-    here, there = first.positions[ours[is_alike_in_size]], second.positions[theirs[is_alike_in_size]]
+    here, there = positions[ours[is_alike_in_size]], second.positions[theirs[is_alike_in_size]]
     if len(turn) < 3:
         return NO_PLACES
     group = consistent(here, there, turn)
@@ -104,12 +109,11 @@ def _vouched(first: Keypoints, second: Keypoints) -> Places:
     return np.column_stack([here, there])[group[distinct]]
 
 
-def _distinct_matches(first: Floats, second: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Mutual nearest neighbors that are clearly nearer than the runner-up."""
-    likeness = first @ second.T
-    rows, nearest = np.arange(len(first)), likeness.argmax(axis=1)
+def _distinct_matches(likeness: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Mutual nearest neighbors that are clearly nearer than the runner-up. It spoils `likeness`."""
+    rows, nearest = np.arange(len(likeness)), likeness.argmax(axis=1)
     best = likeness[rows, nearest]
     is_mutual = likeness.max(axis=0)[nearest] <= best
     likeness[rows, nearest] = 0
-    kept = is_mutual & (1 - best < RATIO**2 * (1 - likeness.max(axis=1)))
+    kept = is_mutual & (1 - best < RATIO**2 * (1 - likeness[rows, likeness.argmax(axis=1)]))
     return rows[kept], nearest[kept]

@@ -7,6 +7,7 @@ import numpy as np
 
 from recognition.vision.boxes import Box
 
+VIEWS = 5  # kept of each
 SAME_ANIMAL = 0.4  # intersection over union
 
 

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from recognition.vision import Floats, unit
-from recognition.vision.matching import Evidence, gather
+from recognition.vision.matching import CLEAR_POINTS, Evidence, gather
 from recognition.vision.whitening import Whitening
 
 REFERENCES_VERIFIED = 3
@@ -77,7 +77,11 @@ def best_points(
 ) -> int:
     """Verifies against the few references of an animal that look most like the crop."""
     nearest = np.argsort(-reference_vectors.reshape(-1, len(vector)) @ vector)[:REFERENCES_VERIFIED]
-    return max((count(crop_id, reference_ids[index]) for index in nearest), default=0)
+    most = 0
+    for index in nearest:
+        if (most := max(most, count(crop_id, reference_ids[index]))) >= 2 * CLEAR_POINTS:  # more would not count
+            break
+    return most
 
 
 def vectors_of(references: Sequence[Reference]) -> Floats:

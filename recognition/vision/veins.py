@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
-from skimage.morphology import skeletonize
+from skimage import morphology
 
 from recognition.vision.boxes import WHOLE, Box
 
@@ -72,7 +72,7 @@ def trace(crop: Image.Image) -> Tracing:
     strength = np.maximum(fine, broad)
     noise = NOISE_MARGIN * cv2.blur(_ridges(-shade, RADII[0])[0].clip(0, CLEAR / 2), (41, 41))
     candidates = inside & (strength > np.maximum(FAINTEST, noise))
-    skeleton = _long_and_clear(skeletonize(candidates), strength)
+    skeleton = _long_and_clear(morphology.skeletonize(candidates), strength)
     sharpness = float(np.median(fine[skeleton] / (broad[skeleton] + 1e-4))) if skeleton.any() else 1.0
     flaw = BLURRED if sharpness < LEAST_SHARPNESS else ""
     if skeleton.sum() < FEWEST_VEIN_PIXELS:

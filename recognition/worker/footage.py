@@ -13,7 +13,7 @@ from django.db.models import F
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from herd import videos
+from herd import storage, videos
 from herd.errors import Refused
 from herd.herds import lock_herd
 from herd.models import Batch, Media, Trait
@@ -21,7 +21,7 @@ from recognition import decisions, recognizers, trainings, uploads
 from recognition.models import WAITING, Job, Recognizer, Track
 from recognition.vision import variety
 from recognition.vision.following import Follower, Passage
-from recognition.worker import naming, passages
+from recognition.worker import claims, naming, passages
 from recognition.worker.matcher import Matcher
 from recognition.worker.passages import Setup
 
@@ -55,6 +55,15 @@ def is_running(job: Job) -> bool:
     return job.pk in _runs and _runs[job.pk].job.changed_at == job.changed_at
 
 
+def is_busy() -> bool:
+    return bool(_runs)
+
+
+def let_go() -> None:
+    while _runs:
+        _runs.popitem()[1].steps.close()
+
+
 def advance(recognizer: Recognizer, job: Job) -> Ending | None:
     """None until the video is over."""
     if not is_running(job):
@@ -76,6 +85,11 @@ def advance(recognizer: Recognizer, job: Job) -> Ending | None:
 
 
 def _steps(recognizer: Recognizer, job: Job) -> Generator[Progress, None, Ending]:
+    with claims.claim(job.media_id):  # between the steps too, since only this process knows the open tracks
+        return (yield from _run_through(recognizer, job))
+
+
+def _run_through(recognizer: Recognizer, job: Job) -> Generator[Progress, None, Ending]:
     media, word = job.media, Trait(job.trait).label.lower()
     if (made := passages.follower_for(recognizer, job.item.batch.camera, job.cropped)) is None:
         yield from _send_frames_to_labeling(job)
@@ -93,8 +107,7 @@ def _steps(recognizer: Recognizer, job: Job) -> Generator[Progress, None, Ending
         return Ending(
             Job.State.NOTHING_FOUND, f"No {'whole ' * bool(follower.passed_over)}{word} was found. {note}".strip()
         )
-    with transaction.atomic():
-        enrolling = naming.name_photo(_matcher(job), job, list(own), is_being_drawn=False)
+    enrolling = naming.name_photo(_matcher(job), job, list(own), is_being_drawn=False)
     return Ending(Job.State.DONE, f"{enrolling} {note}".strip())
 
 
@@ -142,7 +155,7 @@ def _copying(media: Media) -> Iterator[videos.Frame]:
                 copy.add(frame, frame.time)
                 yield frame
         if unfinished.exists():  # unless another trait's run has taken over
-            unfinished.replace(media.playable)
+            storage.share(unfinished.replace(media.playable))
     finally:
         unfinished.unlink(missing_ok=True)
 

@@ -10,8 +10,6 @@ from uuid import UUID
 
 import numpy as np
 from django.db.models import QuerySet
-from pgvector import HalfVector
-from pgvector.django import CosineDistance
 
 from herd.animals import is_absent_on
 from herd.models import Animal, Event
@@ -22,12 +20,13 @@ from recognition.vision import Floats, matching, patterns, unit
 from recognition.vision.matching import Evidence
 from recognition.vision.trials import best_points
 from recognition.vision.whitening import Whitening
-from recognition.worker import encoders
+from recognition.worker import encoders, indexing
 
 CANDIDATES = 5
+RECOUNT_AFTER = 20  # changes of a gallery
 FRAMES_VERIFIED = 2
 ABSENT = "It matches {}, which the records say was not on the farm that day."
-CACHED_CENTERS = 10_000
+CACHED_VECTORS = 12_000
 
 
 class Probe(NamedTuple):
@@ -117,7 +116,8 @@ class Matcher:
     ) -> tuple[list[Any], Evidence]:
         columns = ["id", "revision", "animal", "animal__birth_date", "first_day", "last_day"]
         shortlist = self._galleries.values_list(*columns, named=True)
-        rows = [row for row in nearest(shortlist, "center", probe.vector, matching.SHORTLIST) if row.animal != without]
+        nearest = indexing.nearest(self.recognizer.encoder_id, probe.vector, matching.SHORTLIST)
+        rows = [row for row in shortlist.filter(pk__in=nearest).order_by("pk") if row.animal != without]
         if claimed:
             rows = [*shortlist.filter(animal=claimed), *(row for row in rows if row.animal != claimed)]
         similarities = self._similarities(rows, probe.vectors)
@@ -127,7 +127,9 @@ class Matcher:
             references = _references(rows[index].animal, self.recognizer.encoder_id, rows[index].revision)
             return probe.points(*references)
 
-        herd_size = len(rows) if len(rows) < matching.SHORTLIST - 1 else self._galleries.count()
+        herd_size = len(rows)
+        if herd_size >= matching.SHORTLIST - 1:
+            herd_size = _gallery_count(self.recognizer.encoder_id, self.recognizer.revision // RECOUNT_AFTER)
         by_frame = np.array([similarities[row.id] for row in rows]).reshape(len(rows), len(probe.ids))
         # Frames share a passage's light, dirt and look-alikes. So they are averaged, and weigh as one good photo.
         evidence = matching.gather(by_frame.mean(axis=1), points if self.verifies else None, herd_size)
@@ -171,22 +173,26 @@ class Matcher:
         """By gallery id, one for each vector."""
         kind, calibration_id = self.recognizer.encoder.spec["matcher"], self.recognizer.calibration_id
         if kind == "whitened":
-            centers, whitened = self._centers([(row.id, row.revision) for row in shortlist]), self.whiten(vectors)
+            centers = self._whitened(self._galleries, "center", {row.id: row.revision for row in shortlist})
+            whitened = self.whiten(vectors)
             return {gallery: whitened @ center for gallery, center in centers.items()}
         classify = _classifier(kind, self.recognizer.encoder_id, calibration_id) if calibration_id else lambda _: {}
         scores = [classify(vector) for vector in vectors]
         return {row.id: np.array([each.get(row.animal, 0.0) for each in scores]) for row in shortlist}
 
-    def _centers(self, versions: list[tuple[int, int]]) -> dict[int, Floats]:
-        """Whitened, by gallery id. Reading and whitening them for each photo would cost more than all the rest."""
-        keys = {gallery: (gallery, revision, self.recognizer.calibration_id) for gallery, revision in versions}
-        missing = [gallery for gallery, key in keys.items() if key not in _cached_centers]
-        if stored := dict(self._galleries.filter(pk__in=missing).values_list("id", packed("center"))):
-            centers = self.whiten(unpack(stored.values()))
-            _cached_centers.update(zip((keys[gallery] for gallery in stored), centers, strict=True))
-        found = {gallery: _cached_centers[key] for gallery, key in keys.items() if key in _cached_centers}
-        while len(_cached_centers) > CACHED_CENTERS:
-            _cached_centers.popitem(last=False)
+    def whitened_embeddings(self, ids: list[int]) -> dict[int, Floats]:
+        return self._whitened(Embedding.objects.all(), "vector", dict.fromkeys(ids, 0))
+
+    def _whitened(self, records: QuerySet, column: str, revisions: dict[int, int]) -> dict[int, Floats]:
+        """By id. Reading and whitening them for each photo would cost more than all the rest."""
+        keys = {pk: (column, pk, revision, self.recognizer.calibration_id) for pk, revision in revisions.items()}
+        missing = [pk for pk, key in keys.items() if key not in _cached_vectors]
+        if stored := dict(records.filter(pk__in=missing).values_list("id", packed(column))):
+            whitened = self.whiten(unpack(stored.values()))
+            _cached_vectors.update((keys[pk], vector.copy()) for pk, vector in zip(stored, whitened, strict=True))
+        found = {pk: _cached_vectors[key] for pk, key in keys.items() if key in _cached_vectors}
+        while len(_cached_vectors) > CACHED_VECTORS:
+            _cached_vectors.popitem(last=False)
         return found
 
 
@@ -213,17 +219,13 @@ def one_verdict(verdicts: list[Verdict], herd_size: int) -> Verdict:
     return Verdict(outcome, reason, candidates, outcome == "match", {})
 
 
-def nearest(rows: QuerySet, column: str, vector: Floats, count: int) -> QuerySet:
-    return rows.order_by(CosineDistance(column, HalfVector(vector)))[:count]
-
-
 @lru_cache(maxsize=300_000)
 def count_points(first_embedding: int, second_embedding: int) -> int:
     """Remembered, so that matching again after a gallery changed compares only the new pairs."""
     return len(_pattern(first_embedding).agreeing(_pattern(second_embedding)))
 
 
-_cached_centers: OrderedDict[tuple[int, int, int | None], Floats] = OrderedDict()
+_cached_vectors: OrderedDict[tuple[str, int, int, int | None], Floats] = OrderedDict()
 
 
 @lru_cache(maxsize=500)
@@ -237,6 +239,11 @@ def _references(animal_id: UUID, encoder_id: int, _gallery_revision: int) -> tup
     references = Embedding.objects.filter(encoder=encoder_id, crop__is_reference=True, crop__sighting__animal=animal_id)
     stored = dict(references.values_list("id", packed("vector")))
     return list(stored), unpack(stored.values())
+
+
+@lru_cache(maxsize=8)
+def _gallery_count(encoder_id: int, _age: int) -> int:
+    return Gallery.objects.filter(encoder=encoder_id).count()
 
 
 @lru_cache(maxsize=8)

@@ -27,7 +27,8 @@ def name_photo(matcher: Matcher, job: Job, sightings: list[Sighting], is_being_d
         note = f"It will be enrolled as {animal} when its boxes are finished."
     elif animal:
         subjects = _subjects(sightings)
-        note = _enroll(matcher, subjects, animal, job.item.batch.created_by)
+        verdicts = [matcher.judge(sighting, matcher.probe(sighting)) for sighting in subjects]
+        note = _enroll(job.trait, subjects, verdicts, animal, job.item.batch.created_by)
     for sighting in sightings:
         is_open = sighting.status not in SETTLED_BY_PERSON and sighting.matched_revision == NEVER_MATCHED
         if is_open and sighting not in subjects:
@@ -50,9 +51,10 @@ def identify(matcher: Matcher, sighting: Sighting) -> None:
     verdicts = [each.judge(part, probe) for each, part, probe in zip(matchers, parts, probes, strict=True)]
     verdict = verdicts[0] if len(parts) == 1 else one_verdict(verdicts, herd.animals.count())
     is_new_stranger = verdict.outcome == "new" and (whole.group is None or whole.matched_revision == NEVER_MATCHED)
-    companions = strangers.companions(matchers[0], whole, probes[0]) if is_new_stranger else set()
+    search = strangers.Search(matchers[0], whole, probes[0]) if is_new_stranger else None
     with transaction.atomic():
         lock_herd(herd.pk)
+        companions = search.companions() if search else set()
         for each, part in zip(matchers[1:], parts[1:], strict=True):
             Sighting.objects.filter(pk=part.pk).update(matched_revision=each.recognizer.revision)
         _decide(matchers[0].recognizer, Sighting.objects.get(pk=whole.pk), verdict, companions)
@@ -106,9 +108,9 @@ def _subjects(sightings: list[Sighting]) -> list[Sighting]:
     return [sighting for sighting, size in sizes.items() if size >= least]
 
 
-def _enroll(matcher: Matcher, subjects: list[Sighting], animal: Animal, by: User | None) -> str:
-    verdicts = [matcher.judge(sighting, matcher.probe(sighting)) for sighting in subjects]
-    recognizer = recognizers.lock(animal.herd_id, matcher.recognizer.trait)
+@transaction.atomic
+def _enroll(trait: str, subjects: list[Sighting], verdicts: list[Verdict], animal: Animal, by: User | None) -> str:
+    recognizer = recognizers.lock(animal.herd_id, trait)
     if Sighting.objects.filter(
         media=subjects[0].media_id, trait=recognizer.trait, animal=animal, status=Status.CONFIRMED
     ).exists():

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from django.db import transaction
 from PIL import Image
 
+from herd import storage
 from herd.herds import lock_herd
 from herd.models import Camera, Media, Trait
 from recognition import pictures, tracks
@@ -55,7 +56,7 @@ def store(media: Media, passage: Passage, setup: Setup, origin: float = 0) -> Si
     for view in passage.views:
         place = {"at": round(view.point.time - origin, 3), "corners": list(view.point.box), "score": view.point.score}
         crop = sighting.crops.create(**place, detector_id=setup.detector_id, **view.quality._asdict())
-        pictures.crop_picture(crop, view.image)
+        storage.share(pictures.crop_picture(crop, view.image))  # to make it again would take the whole video
     return sighting
 
 

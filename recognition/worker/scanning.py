@@ -167,7 +167,7 @@ class _Scanner:
 
 def _decode(media: Media) -> Image.Image | Refused:
     try:
-        image = photos.decode(media.original, files.PREVIEW_PIXELS)
+        image = photos.decode(media.original, files.WORKING_PIXELS)
     except Refused as refusal:
         return refusal
     files.preview(media, image)

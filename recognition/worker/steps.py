@@ -1,44 +1,83 @@
 """Chooses a herd's next piece of work, and does it."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
-from itertools import takewhile
 
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
 from herd.models import Herd
-from recognition import galleries, queue, recognizers, trainings, uploads
+from recognition import queue, recognizers, trainings, uploads
+from recognition.galleries import QUIET_BEFORE_CALIBRATING
+from recognition.locks import Lock, held
 from recognition.models import Job, Labeling, Recognizer, Sighting
 from recognition.vision.specs import WeightsUnavailable
-from recognition.worker import calibrating, footage, inquiring, naming, scanning, storing, strangers, switching
+from recognition.worker import (
+    calibrating,
+    claims,
+    cores,
+    footage,
+    indexing,
+    inquiring,
+    naming,
+    scanning,
+    storing,
+    strangers,
+    switching,
+)
 from recognition.worker.matcher import Matcher
 
-CHUNK = 8  # small, because a caller's single photo waits for the chunk in hand
+MATCHED_AT_ONCE = 8
 MOST_ATTEMPTS = 3
 RETRY_CALIBRATION_AFTER = timedelta(minutes=1)
 logger = logging.getLogger(__name__)
 
 
 def step(herd: Herd) -> bool:
-    """Returns whether there was anything to do."""
+    """Returns whether there was anything to do. Several workers may run a herd's files at once."""
     _catch_up_with_boxes(herd)
-    has_embedded = switching.catch_up(herd)  # a little in each step, so that neither it nor a long batch waits
-    for sighting in queue.live_passages(herd.pk)[:CHUNK]:
-        _identify(Matcher(recognizers.recognizer_for(herd, sighting.trait)), sighting)
-    if jobs := _next_jobs(herd):
-        recognizer = recognizers.recognizer_for(herd, jobs[0].trait)
+    has_embedded = False
+    if switching.is_due(herd):  # a little in each step, so that neither it nor a long batch waits
+        with _alone(herd, waits=True):
+            has_embedded = switching.catch_up(herd)
+    with held(Lock.HERD_WORK, herd.pk, shared=True, waits=True), claims.next_jobs(herd) as jobs:
+        for sighting in queue.live_passages(herd.pk)[:MATCHED_AT_ONCE]:
+            _identify(Matcher(recognizers.recognizer_for(herd, sighting.trait)), sighting)
+        recognizer = recognizers.recognizer_for(herd, jobs[0].trait) if jobs else None
         # Photos to identify don't wait for a quiet moment to calibrate in. Photos to enroll do.
-        if jobs[0].priority == Job.Priority.ENROLL or not _calibrate(recognizer, galleries.QUIET_BEFORE_CALIBRATING):
+        if recognizer and (
+            jobs[0].priority == Job.Priority.ENROLL or not _is_due(recognizer, QUIET_BEFORE_CALIBRATING)
+        ):
+            cores.share(is_alone=not queue.is_crowded(jobs))
             _run(recognizer, jobs)
+            return True
+    if recognizer:
+        with _alone(herd, waits=True):
+            _calibrate(recognizers.recognizer_for(herd, recognizer.trait), QUIET_BEFORE_CALIBRATING)
         return True
+    if has_embedded or queue.waiting_jobs().filter(herd=herd).exists():
+        return has_embedded
+    with _alone(herd, waits=False) as is_ours:
+        return is_ours and _tidy_up(herd)
+
+
+@contextmanager
+def _alone(herd: Herd, waits: bool) -> Iterator[bool]:
+    with held(Lock.HERD_WORK, herd.pk, waits=waits) as is_ours:
+        cores.share(is_alone=not queue.is_crowded([]))
+        yield is_ours
+
+
+def _tidy_up(herd: Herd) -> bool:
     live = [recognizers.recognizer_for(herd, trait) for trait in herd.recognizers.values_list("trait", flat=True)]
     return (
-        has_embedded
-        or any(_calibrate(recognizer, timedelta()) or _match_again(recognizer) for recognizer in live)
+        any(_calibrate(recognizer, timedelta()) or _match_again(recognizer) for recognizer in live)
         or strangers.register_one(herd)
         or any(inquiring.check_up(recognizer) for recognizer in live)
+        or any(indexing.keep_up(recognizer) for recognizer in live)
     )
 
 
@@ -47,16 +86,6 @@ def _catch_up_with_boxes(herd: Herd) -> None:
         with transaction.atomic():
             Labeling.objects.filter(pk=labeling.pk, sync_after=labeling.sync_after).update(sync_after=None)
             uploads.run_photo_again(labeling.media, labeling.trait)
-
-
-def _next_jobs(herd: Herd) -> list[Job]:
-    waiting = queue.waiting_jobs().filter(herd=herd).order_by("priority", "id")
-    if (first := waiting.first()) is None:
-        return []
-    alike = waiting.filter(priority=first.priority, trait=first.trait, cropped=first.cropped)
-    jobs = list(alike.select_related("media", "item__animal", "item__batch__created_by", "item__batch__camera")[:CHUNK])
-    # After a failure each job runs alone, so that only the photo at fault is set aside.
-    return list(takewhile(lambda job: job.attempts == 0 and not job.media.is_video, jobs)) or jobs[:1]
 
 
 def _run(recognizer: Recognizer, jobs: list[Job]) -> None:
@@ -84,16 +113,21 @@ def _run_photos(recognizer: Recognizer, jobs: list[Job]) -> None:
         scan = scans[job.media_id]
         with transaction.atomic():
             sightings = storing.store(recognizer, job.media, scan)
-            note = naming.name_photo(matcher, job, sightings, scan.is_being_drawn) if sightings else ""
-            _finish(job, scan.state, scan.reason or note)
             if scan.state == Job.State.NEEDS_BOX:
                 trainings.try_pretrained(recognizer)
+        # Outside the herd's lock, which reviewers and other workers need. After a crash, the next try names them.
+        note = naming.name_photo(matcher, job, sightings, scan.is_being_drawn) if sightings else ""
+        _finish(job, scan.state, scan.reason or note)
 
 
 def _finish(job: Job, state: str, reason: str) -> None:
     # A job that was restarted meanwhile stays waiting.
     unchanged = Job.objects.filter(pk=job.pk, changed_at=job.changed_at)
     unchanged.update(state=state, reason=reason, changed_at=timezone.now())
+
+
+def _is_due(recognizer: Recognizer, sooner_by: timedelta) -> bool:
+    return recognizer.calibrate_after is not None and recognizer.calibrate_after <= timezone.now() + sooner_by
 
 
 def _calibrate(recognizer: Recognizer, sooner_by: timedelta) -> bool:
@@ -107,7 +141,7 @@ def _calibrate(recognizer: Recognizer, sooner_by: timedelta) -> bool:
 
 
 def _match_again(recognizer: Recognizer) -> bool:
-    stale = list(queue.stale_sightings(recognizer).order_by("created_at")[: 2 * CHUNK])
+    stale = list(queue.stale_sightings(recognizer).order_by("created_at")[:MATCHED_AT_ONCE])
     matcher = Matcher(recognizer)
     for sighting in stale:
         _identify(matcher, sighting)

@@ -20,7 +20,7 @@ def store(recognizer: Recognizer, media: Media, scan: Scan) -> list[Sighting]:
     lock_herd(media.herd_id)
     while scan.finds:  # emptied, because one photo may be in the chunk twice
         _store_find(recognizer, media, scan.finds.pop(0))
-    if scan.has_labels:
+    if scan.has_labels and _was_edited(media):
         _link(media)
         crops = Crop.objects.filter(label__labeling__media=media, sighting__trait=recognizer.trait)
         for crop in crops.exclude(label__is_deleted=False, label__is_naming_due=False).order_by("-label__is_deleted"):
@@ -29,6 +29,11 @@ def store(recognizer: Recognizer, media: Media, scan: Scan) -> list[Sighting]:
     if scan.state != Job.State.DONE:
         return []
     return list(media.sightings.filter(trait=recognizer.trait).order_by("created_at").prefetch_related("crops"))
+
+
+def _was_edited(media: Media) -> bool:
+    """Most photos have only a detector's first boxes, with nothing to follow up."""
+    return Label.objects.filter(Q(is_touched=True) | Q(is_deleted=True), labeling__media=media).exists()
 
 
 def _store_find(recognizer: Recognizer, media: Media, find: Find) -> None:

@@ -6,50 +6,77 @@ from uuid import UUID, uuid4
 
 import numpy as np
 from django.db import transaction
-from django.db.models import Count
+from django.db.models import Count, Max, QuerySet
 
 from herd import animals
 from herd.herds import lock_herd
 from herd.models import Herd, Tag
 from recognition import decisions, galleries, queue, recognizers
-from recognition.models import Embedding, Sighting, Status
-from recognition.vectors import packed, unpack
-from recognition.worker.matcher import Matcher, Probe, count_points, nearest
+from recognition.models import Decision, Embedding, Sighting, Status
+from recognition.worker.matcher import Matcher, Probe, count_points
 
+RECENT_STRANGERS = 2000  # so that a backlog of proposals does not slow each further photo
+UNCOMMITTED = 20  # decisions that may have their id before a later one is visible
 NEIGHBORS = 60
 NEIGHBORS_VERIFIED = 16
 SAME_POINTS = 15  # above what a match needs, since one false link joins two whole proposals
 
 
-def companions(matcher: Matcher, sighting: Sighting, probe: Probe) -> set[UUID]:
-    """The proposals that hold a photo of this same animal."""
-    at_once = {"crop__sighting__span__overlap": sighting.span} if sighting.span else {}
-    proposed = (
-        Embedding.objects.filter(
-            encoder=matcher.recognizer.encoder_id,
-            crop__sighting__herd=sighting.herd_id,
-            crop__sighting__status=Status.NEW,
+class Search:
+    """For the proposals that hold a photo of this same animal. Most of it is done before the herd is locked."""
+
+    def __init__(self, matcher: Matcher, sighting: Sighting, probe: Probe) -> None:
+        self._matcher, self._sighting, self._probe = matcher, sighting, probe
+        self._last_decision = Decision.objects.aggregate(last=Max("pk", default=0))["last"] - UNCOMMITTED
+        self._similarity: dict[int, float] = {}  # by embedding
+        self._compare(self._proposed())
+        if matcher.verifies:
+            self._judge()  # its counts are remembered
+
+    def companions(self) -> set[UUID]:
+        """Under the herd's lock, and so with what other workers have proposed meanwhile."""
+        since = Decision.objects.filter(pk__gt=self._last_decision, kind=Decision.Kind.NEW)
+        self._compare(
+            self._proposed().filter(crop__sighting__in=since.values("sighting")).exclude(pk__in=self._similarity)
         )
-        .filter(crop__sighting__part_of=None)
-        .exclude(crop__sighting__media=sighting.media_id, **at_once)
-    )
-    columns = proposed.values_list("id", "crop__sighting__group", packed("vector"))
-    if not (rows := list(nearest(columns, "vector", probe.vector, NEIGHBORS))):
-        return set()
-    embeddings, groups, stored = zip(*rows, strict=True)
-    similarity = matcher.whiten(unpack(stored)) @ matcher.whiten(probe.vectors).mean(axis=0)
-    if not matcher.verifies:
+        return self._judge()
+
+    def _proposed(self) -> QuerySet[Embedding]:
+        sighting = self._sighting
+        at_once = {"crop__sighting__span__overlap": sighting.span} if sighting.span else {}
+        proposed = Sighting.objects.filter(herd=sighting.herd_id, status=Status.NEW, part_of=None).order_by(
+            "-created_at"
+        )
+        recent = Embedding.objects.filter(
+            encoder=self._matcher.recognizer.encoder_id, crop__sighting__in=proposed.values("pk")[:RECENT_STRANGERS]
+        )
+        return recent.exclude(crop__sighting__media=sighting.media_id, **at_once)
+
+    def _compare(self, embeddings: QuerySet[Embedding]) -> None:
+        if ids := list(embeddings.values_list("pk", flat=True)):
+            whitened, probe = (
+                self._matcher.whitened_embeddings(ids),
+                self._matcher.whiten(self._probe.vectors).mean(axis=0),
+            )
+            self._similarity |= {pk: float(vector @ probe) for pk, vector in whitened.items()}
+
+    def _judge(self) -> set[UUID]:
+        nearest = sorted(self._similarity, key=lambda pk: -self._similarity[pk])[:NEIGHBORS]
+        still_new = Embedding.objects.filter(pk__in=nearest, crop__sighting__status=Status.NEW)
+        group_of = dict(still_new.values_list("pk", "crop__sighting__group"))
+        members: dict[UUID, list[int]] = defaultdict(list)
+        found, tries = set(), 0
+        for pk in nearest:
+            if group := group_of.get(pk):
+                members[group].append(pk)
+                if self._matcher.verifies and group not in found and tries < NEIGHBORS_VERIFIED:
+                    tries += 1
+                    found |= {group} if count_points(self._probe.ids[0], pk) >= SAME_POINTS else set()
+        if self._matcher.verifies:
+            return found
         # On average, or one ambiguous photo would join two look-alikes.
-        averages = {group: similarity[[each == group for each in groups]].mean() for group in set(groups)}
-        return {group for group, average in averages.items() if average >= matcher.scoring.same_stranger_at}
-    found: set[UUID] = set()
-    tries = 0
-    for index in np.argsort(-similarity):
-        if groups[index] not in found and tries < NEIGHBORS_VERIFIED:
-            tries += 1
-            if count_points(probe.ids[0], embeddings[index]) >= SAME_POINTS:
-                found.add(groups[index])
-    return found
+        averages = {group: np.mean([self._similarity[pk] for pk in own]) for group, own in members.items()}
+        return {group for group, average in averages.items() if average >= self._matcher.scoring.same_stranger_at}
 
 
 def join(sighting: Sighting, groups: set[UUID]) -> UUID:

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from herd import storage
 from herd.models import Animal, Herd
 from recognition import decisions, galleries, recognizers, retrainings
 from recognition.models import (
@@ -27,6 +28,11 @@ from recognition.worker import calibrating, encoders
 CROPS_PER_STEP = 48
 GALLERIES_AT_ONCE = 100
 logger = logging.getLogger(__name__)
+
+
+def is_due(herd: Herd) -> bool:
+    unembedded = Crop.objects.filter(is_embedding_due=True, sighting__herd=herd)
+    return herd.recognizers.filter(next_encoder__isnull=False).exists() or unembedded.exists()
 
 
 def catch_up(herd: Herd) -> bool:
@@ -98,7 +104,7 @@ def _prune(live: Recognizer) -> None:
     for version in others.filter(is_shipped=False, is_pruned=False)[retrainings.KEPT_ENCODERS - 2 :]:
         ModelVersion.objects.filter(pk=version.pk).update(is_pruned=True)
         for path in (version.weights, version.rehearsal_weights):
-            transaction.on_commit(partial(path.unlink, missing_ok=True))
+            transaction.on_commit(partial(storage.remove, path))
 
 
 def _embed_confirmed(herd: Herd) -> bool:

@@ -5,6 +5,7 @@ import logging
 from django.db.models import F
 from django.utils import timezone
 
+from herd import storage
 from herd.errors import Refused
 from recognition import trainings
 from recognition.locks import Lock, held
@@ -37,4 +38,4 @@ def run(training_id: int) -> None:
             logger.exception("Training %s failed", training_id)
             active.update(state=Training.State.FAILED, message="Training failed. See the trainer's log.")
         if given := training.options.get("weights"):
-            trainings.given_weights(given).unlink(missing_ok=True)
+            storage.remove(trainings.given_weights(given))

@@ -10,7 +10,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from herd import batches, files, videos
+from herd import batches, files, storage, videos
 from herd.errors import Refused
 from herd.models import Camera, Media, Trait
 from recognition import queue, recognizers, uploads
@@ -97,6 +97,7 @@ class _Recording:
         if not self._is_stored:
             media.original.unlink(missing_ok=True)
             return []
+        storage.share(media.original)
         with media.original.open("rb") as file:
             sha256 = hashlib.file_digest(file, "sha256").hexdigest()
         if not media.herd.media.filter(sha256=sha256).exists():  # a stream that replays a file records the same twice

@@ -159,14 +159,14 @@ def test_speed_and_memory(taught, tmp_path):
         )
         lanes.write_video(tmp_path / f"{minutes}.mp4", frames, options={"preset": "superfast", "crf": "23", "g": "50"})
     for minutes in (1, 10):
-        (worker,) = psutil.Process(taught.pid("worker")).children()
+        workers = psutil.Process(taught.pid("worker")).children()
         began, peak, lines = time.monotonic(), 0, []
         run = threading.Thread(
             target=lambda m=minutes, found=lines: found.extend(taught.identify(tmp_path / f"{m}.mp4", *BODY))
         )
         run.start()
         while run.is_alive():
-            peak = max(peak, worker.memory_info().rss)
+            peak = max(peak, *(each.memory_info().rss for each in workers))
             time.sleep(0.2)
         pace = 60 * minutes / (time.monotonic() - began)
         print(f"{minutes} min: {len(lines)} passages, {pace:.2f} times real time, peak {peak / 1e6:.0f} MB")

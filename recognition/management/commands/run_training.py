@@ -15,5 +15,4 @@ class Command(BaseCommand):
         parser.add_argument("training_id", type=int)
 
     def handle(self, *args: Any, training_id: int, **options: Any) -> None:
-        os.nice(10)  # photos and pages come first
         trainer.run(training_id)
