@@ -16,6 +16,7 @@ from herd import access
 from herd.api.access import ScopedKeyField, ScopedViewSet, caller, herd_to_change
 from herd.api.conventions import IdFilter, validated
 from herd.models import BOXED_CHOICES, Animal, Batch, Herd, Media, Role
+from herd.paging import SELDOM_COUNTED
 from recognition import labels
 from recognition.api.trainings import TrainingSerializer
 from recognition.models import Labeling
@@ -134,6 +135,7 @@ class PhotoViewSet(ScopedViewSet):
     """Photos with their boxes. Changing one claims it for ten minutes; while another has it, the answer is 409."""
 
     queryset = Media.objects.filter(duration=None).order_by("-created_at")
+    counted = SELDOM_COUNTED
     serializer_class = PhotoSerializer
     filterset_class = PhotoFilter
 

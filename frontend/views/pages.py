@@ -6,7 +6,7 @@ from functools import wraps
 from typing import Any, NamedTuple, cast
 
 from django.contrib import messages
-from django.core.paginator import Page, Paginator
+from django.core.paginator import Page
 from django.db.models import QuerySet
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
@@ -18,6 +18,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from herd import access
 from herd.errors import Refused
 from herd.models import Herd, Role, User
+from herd.paging import Pages
 from recognition import review
 from recognition.models import Action
 
@@ -90,8 +91,11 @@ def show(request: HttpRequest, herd: Herd | None, template: str, status: int = 2
     return render(request, template, navigation | context, status=status)
 
 
-def page_of(request: HttpRequest, records: QuerySet, size: int) -> Page:
-    return Paginator(records, size).get_page(request.GET.get("page"))
+def page_of(request: HttpRequest, records: QuerySet, size: int, count: int | None = None) -> Page:
+    pages = Pages(records, size)
+    if count is not None:
+        pages.count = count
+    return pages.get_page(request.GET.get("page"))
 
 
 def to_trait_page(page: str, herd: Herd, trait: str, /, **query: str) -> HttpResponse:

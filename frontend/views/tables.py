@@ -55,7 +55,7 @@ def roll_call(request: HttpRequest, herd: Herd) -> HttpResponse:
         if request.GET.get("show") in lists
         else max(counts, key=lambda name: counts[name] > 0)
     )
-    page = page_of(request, lists[result], 60)
+    page = page_of(request, lists[result], 60, counts[result])
     query = {"herd": herd.pk} | {name: getattr(value, "pk", value) for name, value in given.items() if value}
     return show(
         request,

@@ -30,7 +30,9 @@ class ScopedViewSet(GenericViewSet):
     def get_queryset(self) -> QuerySet:
         if not self.request.user.is_authenticated:  # schema generation
             return super().get_queryset().none()
-        return super().get_queryset().filter(**{f"{self.herd_field}__in": access.herds_of(caller(self.request))})
+        # As plain numbers, with which PostgreSQL can read a page straight from an index.
+        own = list(access.herds_of(caller(self.request)).values_list("pk", flat=True))
+        return super().get_queryset().filter(**{f"{self.herd_field}__in": own})
 
 
 class ScopedKeyField(serializers.PrimaryKeyRelatedField):

@@ -1,7 +1,8 @@
 """Paging, input and errors, alike for every endpoint."""
 
 from datetime import datetime
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 from django import forms
 from django.db.models import QuerySet
@@ -17,12 +18,28 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from herd.errors import Conflict, Gone, Refused
+from herd.paging import USUALLY_COUNTED, Pages
 
 
 class Pagination(PageNumberPagination):
     page_size = 50
     page_size_query_param = "page_size"
     max_page_size = 500
+    last_page_strings = ()
+
+    def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any] | None:
+        self.django_paginator_class = partial(Pages, counted=getattr(view, "counted", USUALLY_COUNTED))  # type: ignore[assignment]
+        return super().paginate_queryset(queryset, request, view)
+
+    def get_paginated_response(self, data: Any) -> Response:
+        reply = super().get_paginated_response(data)
+        reply.data["is_count_exact"] = cast(Any, self.page).paginator.is_exact
+        return reply
+
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        described = super().get_paginated_response_schema(schema)
+        described["properties"]["is_count_exact"] = {"type": "boolean", "description": "A long list's is estimated."}
+        return described
 
 
 class IdFilter(NumberFilter):

@@ -615,6 +615,16 @@ class Migration(migrations.Migration):
                 name="one_present_animal_per_official_id",
             ),
         ),
+        migrations.AddIndex(
+            model_name="media",
+            index=models.Index(fields=["herd", "-created_at"], name="herd_media_herd_id_d1a8f3_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="media",
+            index=models.Index(
+                condition=models.Q(("duration__isnull", False)), fields=["herd", "-created_at"], name="videos"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="media",
             constraint=models.UniqueConstraint(fields=("herd", "sha256"), name="media_is_stored_once"),

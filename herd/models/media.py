@@ -33,6 +33,10 @@ class Media(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["herd", "sha256"], name="media_is_stored_once")]
+        indexes = [
+            models.Index(fields=["herd", "-created_at"]),
+            models.Index(fields=["herd", "-created_at"], condition=Q(duration__isnull=False), name="videos"),
+        ]
 
     @property
     def original(self) -> Path:

@@ -102,7 +102,9 @@ def progress_bars() -> "Progress":
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    return Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True), refresh_per_second=3)
+    return Progress(
+        *Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True), refresh_per_second=3
+    )
 
 
 def _prepare_django() -> None:

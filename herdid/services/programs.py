@@ -7,7 +7,6 @@ import sys
 
 from herdid.services.daemon import Daemon, ServiceError
 
-
 # Else the C library hands each array of a megabyte back to the system, and faults it in again for the next.
 _KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20)}
 

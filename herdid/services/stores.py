@@ -61,6 +61,7 @@ def postgres(sockets: Path) -> Daemon:
         return True
 
     settings = ["listen_addresses=", "port=5432", f"unix_socket_directories={sockets}", "jit=off"]
+    settings += ["random_page_cost=1.1", "shared_buffers=256MB", "work_mem=16MB"]  # the defaults suit spinning disks
     return Daemon(
         "postgres",
         [program("postgres"), "-D", _as_seen_from_inside(cluster), *(f"--{setting}" for setting in settings)],

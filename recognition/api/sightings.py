@@ -14,6 +14,7 @@ from herd import access, limits
 from herd.api.access import InHerdSerializer, ScopedKeyField, ScopedViewSet, caller, herd_to_change
 from herd.api.conventions import IdFilter, MomentFilter, validated
 from herd.models import BatchItem, Role, Trait
+from herd.paging import SELDOM_COUNTED
 from recognition import answers, comparing, results, review, tracks
 from recognition.api.actions import ActionSerializer, PreviewableSerializer, acted
 from recognition.api.animals import animal_field
@@ -68,6 +69,7 @@ class SightingViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ScopedVi
     queryset = results.with_decisions(Sighting.objects.all())
     serializer_class = SightingHistorySerializer
     filterset_class = SightingFilter
+    counted = SELDOM_COUNTED
 
     @extend_schema(parameters=[AsOfSerializer])
     def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
@@ -157,6 +159,7 @@ class DecisionViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ScopedVi
     queryset = results.decisions_in_full()
     serializer_class = DecisionSerializer
     filterset_class = DecisionFilter
+    counted = SELDOM_COUNTED
     herd_field = "sighting__herd"
 
     @extend_schema(request=DecideSerializer, responses={201: AnsweredSerializer})

@@ -987,6 +987,10 @@ class Migration(migrations.Migration):
             model_name="labeling",
             constraint=models.UniqueConstraint(fields=("media", "trait"), name="one_labeling_per_trait"),
         ),
+        migrations.AddIndex(
+            model_name="gallery",
+            index=models.Index(fields=["encoder", "revision"], name="recognition_encoder_325d96_idx"),
+        ),
         migrations.AddConstraint(
             model_name="gallery",
             constraint=models.UniqueConstraint(fields=("animal", "encoder"), name="one_gallery_per_encoder"),

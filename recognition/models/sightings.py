@@ -34,6 +34,7 @@ class Gallery(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["animal", "encoder"], name="one_gallery_per_encoder")]
+        indexes = [models.Index(fields=["encoder", "revision"])]
 
 
 class Status(models.TextChoices):

@@ -104,7 +104,9 @@ class Detector:
     def _look(self, images: Sequence[Image.Image], scale: int = 1) -> list[list[Detection]]:
         size = self.spec.width * scale, self.spec.height * scale
         is_trusting = self.spec.trusted_from < 1
-        maps = feature_maps(DINO, self._folder, [*self.spec.layers, *[DINO_LAST_LAYER] * (not is_trusting)], images, size)
+        maps = feature_maps(
+            DINO, self._folder, [*self.spec.layers, *[DINO_LAST_LAYER] * (not is_trusting)], images, size
+        )
         logits, boxes = self._head(torch.cat(maps[: len(self.spec.layers)], dim=1))
         found = [self._merged(*each) for each in zip(logits.sigmoid().cpu(), boxes.clamp(0, 1).cpu(), strict=True)]
         for index, hints in enumerate(found):

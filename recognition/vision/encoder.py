@@ -17,7 +17,7 @@ from recognition.vision.specs import DINO, DINO_LAST_LAYER, VEINS, EncoderSpec
 
 ALIGNMENT_SIZE = (224, 224)
 AT_ONCE = 16
-MOST_FEATURES = 1536  # so that a named backbone's vectors, too, fit in an index
+MOST_FEATURES = 1536  # so that a named backbone's vectors, too, stay small
 WHITE_FROM, DARK_BELOW = 0.75, 0.01  # of the brightest pixel; share of white pixels
 COAT_MARK = 0.01
 

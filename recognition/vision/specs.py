@@ -99,7 +99,11 @@ class ShippedDetector(NamedTuple):
     photos: int  # that it was trained on
 
 
-DETECTORS = {"muzzle": ShippedDetector("muzzle-detector-1", DetectorSpec(width=196, height=196, trusted_from=0.7), 286)}
+DETECTORS = {
+    "muzzle": ShippedDetector(
+        "muzzle-detector-1", DetectorSpec(width=196, height=196, layers=(3, 5), trusted_from=0.7), 286
+    )
+}
 ENCODERS = {
     # Phone photos often lie sideways, and the keypoints do the fine work.
     "muzzle": ("muzzle-stock-1", EncoderSpec(RESNET_50, (128, 128), 3, turns=(0, 90), keypoints=True)),

@@ -20,10 +20,9 @@ from recognition.vision import Floats, matching, patterns, unit
 from recognition.vision.matching import Evidence
 from recognition.vision.trials import best_points
 from recognition.vision.whitening import Whitening
-from recognition.worker import encoders, indexing
+from recognition.worker import encoders, shortlists
 
 CANDIDATES = 5
-RECOUNT_AFTER = 20  # changes of a gallery
 FRAMES_VERIFIED = 2
 ABSENT = "It matches {}, which the records say was not on the farm that day."
 CACHED_VECTORS = 12_000
@@ -115,11 +114,11 @@ class Matcher:
         self, probe: Probe, day: date, claimed: UUID | None, without: UUID | None
     ) -> tuple[list[Any], Evidence]:
         columns = ["id", "revision", "animal", "animal__birth_date", "first_day", "last_day"]
-        shortlist = self._galleries.values_list(*columns, named=True)
-        nearest = indexing.nearest(self.recognizer.encoder_id, probe.vector, matching.SHORTLIST)
-        rows = [row for row in shortlist.filter(pk__in=nearest).order_by("pk") if row.animal != without]
+        nearest = shortlists.nearest(self.recognizer.encoder_id, probe.vector, matching.SHORTLIST)
+        rows = [row for row in nearest.values_list(*columns, named=True) if row.animal != without]
         if claimed:
-            rows = [*shortlist.filter(animal=claimed), *(row for row in rows if row.animal != claimed)]
+            own = self._galleries.filter(animal=claimed).values_list(*columns, named=True)
+            rows = [*own, *(row for row in rows if row.animal != claimed)]
         similarities = self._similarities(rows, probe.vectors)
         rows = [row for row in rows if row.id in similarities]  # a reviewer may have just emptied a gallery
 
@@ -127,9 +126,9 @@ class Matcher:
             references = _references(rows[index].animal, self.recognizer.encoder_id, rows[index].revision)
             return probe.points(*references)
 
-        herd_size = len(rows)
-        if herd_size >= matching.SHORTLIST - 1:
-            herd_size = _gallery_count(self.recognizer.encoder_id, self.recognizer.revision // RECOUNT_AFTER)
+        herd_size = (
+            len(rows) if len(rows) < matching.SHORTLIST - 1 else shortlists.herd_size(self.recognizer.encoder_id)
+        )
         by_frame = np.array([similarities[row.id] for row in rows]).reshape(len(rows), len(probe.ids))
         # Frames share a passage's light, dirt and look-alikes. So they are averaged, and weigh as one good photo.
         evidence = matching.gather(by_frame.mean(axis=1), points if self.verifies else None, herd_size)
@@ -239,11 +238,6 @@ def _references(animal_id: UUID, encoder_id: int, _gallery_revision: int) -> tup
     references = Embedding.objects.filter(encoder=encoder_id, crop__is_reference=True, crop__sighting__animal=animal_id)
     stored = dict(references.values_list("id", packed("vector")))
     return list(stored), unpack(stored.values())
-
-
-@lru_cache(maxsize=8)
-def _gallery_count(encoder_id: int, _age: int) -> int:
-    return Gallery.objects.filter(encoder=encoder_id).count()
 
 
 @lru_cache(maxsize=8)

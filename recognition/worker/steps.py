@@ -20,7 +20,6 @@ from recognition.worker import (
     claims,
     cores,
     footage,
-    indexing,
     inquiring,
     naming,
     scanning,
@@ -77,7 +76,6 @@ def _tidy_up(herd: Herd) -> bool:
         any(_calibrate(recognizer, timedelta()) or _match_again(recognizer) for recognizer in live)
         or strangers.register_one(herd)
         or any(inquiring.check_up(recognizer) for recognizer in live)
-        or any(indexing.keep_up(recognizer) for recognizer in live)
     )
 
 

@@ -18,7 +18,7 @@ from recognition import inquiries, recognizers, uploads
 from recognition.models import Crop, Decision, Embedding, Gallery, Job, Sighting
 from recognition.vectors import packed, unpack
 from recognition.vision import matching, unit
-from recognition.worker import calibrating, indexing, inquiring
+from recognition.worker import calibrating, inquiring, shortlists
 from recognition.worker.steps import step
 from tests.farm import Farm
 
@@ -68,10 +68,8 @@ def clone(model, row, **changed):
         del fields["id"]
     names, table = ", ".join(f'"{name}"' for name in fields), model._meta.db_table
     with connection.cursor() as sql:
-        sql.execute(
-            f"INSERT INTO {table} ({names}) SELECT {', '.join(fields.values())} FROM {table} old, made WHERE old.id = %s",
-            [row.pk],
-        )
+        values = ", ".join(fields.values())
+        sql.execute(f"INSERT INTO {table} ({names}) SELECT {values} FROM {table} old, made WHERE old.id = %s", [row.pk])
 
 
 def grow(herd, size):
@@ -108,12 +106,10 @@ def grow(herd, size):
             [(n, HalfVector(each).to_text()) for n, each in enumerate(variations(499, 0.25, rng))],
         )
         sql.execute(
-            "CREATE TEMP VIEW made AS SELECT * FROM shots JOIN own USING (n, animal) JOIN poses ON pose = mod(crop, 499)"
+            "CREATE TEMP VIEW made AS SELECT * FROM shots JOIN own USING (n, animal) JOIN poses ON pose = crop % 499"
         )
         clone(Embedding, sighting.crop.embeddings.get(), crop="crop", vector="center + change", keypoints="NULL")
-        sql.execute(
-            "DROP VIEW made; SELECT setval(pg_get_serial_sequence('recognition_crop', 'id'), max(id)) FROM recognition_crop"
-        )
+        sql.execute("DROP VIEW made; SELECT setval('recognition_crop_id_seq', max(id)) FROM recognition_crop")
     with connection.cursor() as sql:
         sql.execute("VACUUM (ANALYZE, PROCESS_TOAST false)")
 
@@ -134,7 +130,15 @@ def shortlist(herd):
     centers = unit(unpack(centers))
     probes = unit(centers[rng.integers(len(ids), size=PROBES)] + variations(PROBES, 0.3, rng))
     found = []
-    slowest = timed(lambda turn: found.append(indexing.nearest(encoder, probes[turn], matching.SHORTLIST)), PROBES)
+
+    def search(turn):
+        nearest = shortlists.nearest(encoder, probes[turn], matching.SHORTLIST)
+        found.append([pk for pk, _ in nearest.values_list("pk", "animal__birth_date")])
+
+    shortlists._sketches.cache_clear()  # generated galleries have no revisions of their own
+    print("  reading the galleries:", timed(search), "ms")
+    found.clear()
+    slowest = timed(search, PROBES)
     held = np.mean([ids[best] in each for best, each in zip((probes @ centers.T).argmax(axis=1), found, strict=True)])
     print(f"  shortlist among {len(ids)}: {slowest} ms, holds the best {held:.2%}")
 
@@ -148,11 +152,9 @@ def pages(herd):
     for address in addresses:
         with CaptureQueriesContext(connection) as queries:
             assert client.get(address).status_code == 200, address
-        slow = [(query["time"], query["sql"][-500:]) for query in queries if float(query["time"]) > 0.06]
-        print(
-            f"  {address[:40]}: {len(queries)} queries, {timed(lambda _, address=address: client.get(address), 1 if slow else 20)} ms",
-            *slow,
-        )
+        count, slowest = len(queries), max(queries, key=lambda query: float(query["time"]))
+        milliseconds = timed(lambda _, address=address: client.get(address), 20)
+        print(f"  {address[:40]}: {count} queries, {milliseconds} ms", *[slowest] * (milliseconds > 100))
 
 
 def work(herd, size):
@@ -188,16 +190,8 @@ def test_a_growing_herd_beside_a_small_one():
     large, small = seeded("Large"), seeded("Small")
     grow(small, 300)
     for size in SIZES:
-        with connection.cursor() as sql:  # building it anew is quicker than adding so many
-            sql.execute(
-                f"DROP INDEX IF EXISTS nearest_{large.recognizers.get().pk}_{large.recognizers.get().encoder_id}"
-            )
         grow(large, size)
-        print(
-            f"{size} animals, indexed in",
-            timed(lambda _: indexing.keep_up(recognizers.recognizer_for(large, "muzzle"))),
-            "ms",
-        )
+        print(f"{size} animals")
         shortlist(large)
         shortlist(small)
         work(large, size)

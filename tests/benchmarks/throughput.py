@@ -43,7 +43,8 @@ def enrolled(folder):
 
 def send(site, api, contents):
     """Three at a time, as the upload page does. Returns a function that tells how many files wait."""
-    batch = f"{site.url}/api/v1/batches/{api.post(f'{site.url}/api/v1/batches/', json={'purpose': 'identify'}).json()['id']}"
+    batches = f"{site.url}/api/v1/batches/"
+    batch = batches + api.post(batches, json={"purpose": "identify"}).json()["id"]
     with ThreadPoolExecutor(3) as threads:
         for reply in threads.map(
             lambda each: api.post(f"{batch}/files/", files={"file": (str(each[0]), each[1]())}), enumerate(contents)
