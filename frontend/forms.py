@@ -4,8 +4,11 @@ from zoneinfo import available_timezones
 from django import forms
 from django.contrib.auth import password_validation
 from django.contrib.auth.forms import AuthenticationForm, UserCreationForm, UsernameField
+from django.http import HttpRequest
 
+from herd import throttle
 from herd.models import Camera, Herd, Role, Trait, User
+from recognition.models import Upkeep
 from recognition.vision import recipes
 from recognition.vision.specs import DEFAULT_MINUTES, OUTLINING, YOLO_REPOSITORIES
 
@@ -17,6 +20,15 @@ class LoginForm(AuthenticationForm):
         """Phones capitalize the first letter, and no two accounts differ only by case."""
         typed = self.cleaned_data["username"]
         return User.objects.filter(username__iexact=typed).values_list("username", flat=True).first() or typed
+
+    def clean(self) -> dict[str, Any]:
+        request, username = cast(HttpRequest, self.request), self.cleaned_data.get("username", "")
+        if not throttle.may_sign_in(request, username):
+            raise forms.ValidationError("There were too many tries. Wait 15 minutes.")
+        cleaned = super().clean()
+        if self.get_user():
+            throttle.note_signed_in(request, username)
+        return cleaned
 
 
 class OwnerForm(UserCreationForm):
@@ -71,6 +83,13 @@ class MemberForm(forms.Form):
 
 class TokenForm(forms.Form):
     name = forms.CharField(max_length=100, label="What will use it")
+    is_read_only = forms.BooleanField(required=False, label="It may only read")
+
+
+class UpkeepForm(forms.ModelForm):
+    class Meta:
+        model = Upkeep
+        fields = ["backup_folder", "backup_days", "backups_kept", "video_days"]
 
 
 class RunForm(forms.Form):

@@ -11,6 +11,7 @@ from frontend.views import (
     inquiries,
     retraining,
     review,
+    status,
     tables,
     videos,
 )
@@ -77,6 +78,7 @@ urlpatterns = [
     path("account/", accounts.account, name="account"),
     path("account/password/", accounts.change_password, name="password"),
     path("account/tokens/<int:token_id>/revoke/", accounts.revoke_token, name="revoke-token"),
+    path("status/", status.overview, name="status"),
     path("herds/new/", herds.new_herd, name="new-herd"),
     path("herds/<int:herd_id>/", include(herd_pages)),
 ]

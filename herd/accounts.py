@@ -50,6 +50,15 @@ def add_member(herd: Herd, username: str, password: str, role: str) -> User:
     return user
 
 
+@transaction.atomic
+def remove_member(membership: Membership) -> None:
+    """Tokens reach only their member's herds. With the last herd they go, or joining again would revive them."""
+    user = membership.user
+    membership.delete()
+    if not (user.is_superuser or user.memberships.exists()):
+        user.tokens.all().delete()
+
+
 def reset_password(user: User, by: User | None) -> str:
     """Returns a new one to hand over. It also signs the account out everywhere. `by` is None for the operator."""
     if not user.has_usable_password():
@@ -81,9 +90,9 @@ def api_manager(herd: Herd, name: str) -> User:
     return user
 
 
-def issue_token(user: User, name: str) -> str:
+def issue_token(user: User, name: str, is_read_only: bool = False) -> str:
     secret = f"herdid_{secrets.token_urlsafe(32)}"
-    Token.objects.create(user=user, name=name, sha256=_digest(secret))
+    Token.objects.create(user=user, name=name, sha256=_digest(secret), is_read_only=is_read_only)
     return secret
 
 

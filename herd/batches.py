@@ -80,6 +80,7 @@ def _store(herd: Herd, path: str, file: IO[bytes]) -> tuple[Media, bool]:
     facts = _describe(herd, path, file)
     if size > (most := limits.VIDEO_BYTES if isinstance(facts, videos.VideoFacts) else limits.FILE_BYTES):
         raise Refused(limits.too_large(most))
+    files.require_room(size)
     file.seek(0)
     sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
     if exported := herd.media.filter(exported_sha256=sha256).first():
@@ -89,6 +90,9 @@ def _store(herd: Herd, path: str, file: IO[bytes]) -> tuple[Media, bool]:
         file.seek(0)
         with files.writing(kept, durably=True) as original:
             shutil.copyfileobj(file, original)
+    if media.is_dropped:
+        media.is_dropped = False
+        media.save(update_fields=["is_dropped"])
     return media, is_new
 
 

@@ -8,3 +8,6 @@ class Conflict(Refused):
 
 class Gone(Refused):
     """What was asked for existed once, and will not come back."""
+
+
+DISK_FULL = "The disk is full, so nothing more is stored. Make room on it, then try again."

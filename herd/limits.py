@@ -14,6 +14,8 @@ SHEET_BYTES = 50_000_000
 SHEET_UNPACKED_BYTES = 500_000_000
 SHEET_ROWS = 200_000
 SHEET_COLUMNS = 200
+REQUESTS_PER_MINUTE = 12_000  # from one address
+RESERVED_BYTES = 200_000_000  # of the disk, which uploads leave free
 RECOVERY_DAYS = 30  # in which a deletion, merge or decision can be undone
 
 

@@ -26,7 +26,7 @@ class Pages(Paginator):
         return super().validate_number(number)
 
     @cached_property
-    def count(self) -> int:  # type: ignore[override]
+    def count(self) -> int:
         records = self.object_list.order_by().values("pk")
         if (found := records[: self._counted + 1].count()) <= self._counted:
             return found

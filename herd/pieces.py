@@ -11,7 +11,7 @@ from typing import IO
 
 from django.conf import settings
 
-from herd import limits
+from herd import files, limits
 from herd.errors import Refused
 from herd.models import Batch, BatchItem, User
 
@@ -37,6 +37,7 @@ def add(
         if receipt.exists() and (item := batch.items.filter(pk=receipt.read_text() or 0).first()):
             return item
         if whole.seek(0, os.SEEK_END) == offset:
+            files.require_room(2 * size - offset)  # it is copied once it is whole
             piece.seek(0)
             shutil.copyfileobj(piece, whole)
             whole.flush()

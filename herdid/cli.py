@@ -1,5 +1,6 @@
 """The `herdid` command. Models can be imported only once the services run and Django is set up."""
 
+import errno
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 import click
 
-from herd.errors import Refused
+from herd.errors import DISK_FULL, Refused
 from herdid.commands.runtime import running
 from herdid.services.daemon import ServiceError
 
@@ -45,6 +46,10 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except (Refused, ServiceError) as error:
             raise click.ClickException(str(error)) from error
+        except OSError as error:
+            if error.errno == errno.ENOSPC:
+                raise click.ClickException(DISK_FULL) from error
+            raise
 
 
 @click.group(cls=Commands)
@@ -126,13 +131,16 @@ def watch(herd: str | None, **options: Any) -> None:
 
 @main.command()
 @click.argument("name")
+@click.option("--read-only", is_flag=True, help="It can't change anything, nor identify a photo.")
 @herd_option
-def token(name: str, herd: str | None) -> None:
+def token(name: str, read_only: bool, herd: str | None) -> None:
     """Print a new API token for the API-only manager NAME, who is made if needed."""
     with running(with_worker=False) as runtime:
         from herd import accounts
 
-        click.echo(accounts.issue_token(accounts.api_manager(runtime.herd(herd), name), "Made by herdid token"))
+        click.echo(
+            accounts.issue_token(accounts.api_manager(runtime.herd(herd), name), "Made by herdid token", read_only)
+        )
 
 
 @main.command("import-boxes")
@@ -327,3 +335,33 @@ def reset_password(username: str) -> None:
         if (user := User.objects.filter(username__iexact=username).first()) is None:
             raise Refused(f"There is no account called {username}.")
         click.echo(accounts.reset_password(user, None))
+
+
+@main.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+def backup(file: Path) -> None:
+    """Write every herd's records, originals and trained models to one zip FILE. The site may be running."""
+    with running(with_worker=False):
+        from herdid.commands.upkeep import backup
+
+        backup(file)
+
+
+@main.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--overwrite", is_flag=True, help="Replace this installation's own records.")
+def restore(file: Path, overwrite: bool) -> None:
+    """Fill this installation from a backup FILE. Stop the site first."""
+    with running(with_worker=False, upgrades=False) as runtime:
+        from herdid.commands.upkeep import restore
+
+        restore(runtime, file, overwrite)
+
+
+@main.command()
+def check() -> None:
+    """List the originals and models that are missing or altered, and files that belong to no record."""
+    with running(with_worker=False):
+        from herdid.commands.upkeep import check
+
+        check()

@@ -14,6 +14,13 @@ DEBUG = False
 SECRET_KEY = paths.secret_key_file().read_text() if paths.secret_key_file().exists() else ""
 ALLOWED_HOSTS = os.environ.get("HERDID_ALLOWED_HOSTS", "localhost,127.0.0.1,[::1]").split(",")
 
+PHONE_ADDRESS = os.environ.get("HERDID_PHONE_ADDRESS", "")
+if os.environ.get("HERDID_HTTPS") == "1":  # behind a proxy that ends TLS
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_HSTS_SECONDS, SECURE_HSTS_INCLUDE_SUBDOMAINS, SECURE_HSTS_PRELOAD = 30 * 86_400, True, True
+
 INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -34,7 +41,10 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "herd.middleware.content_security_policy",
+    "herd.middleware.refuse_floods",
     "herd.middleware.refuse_oversized_requests",
+    "herd.middleware.ExplainFullDisk",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

@@ -1,11 +1,11 @@
 """Changing what a sighting is. Each change writes its decision in the same transaction."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import Count, F, QuerySet
 from django.db.models.functions import Coalesce, TruncDate
 
 from herd.errors import Conflict, Refused
@@ -41,8 +41,14 @@ def record(
     sighting.animal, sighting.reason, sighting.group = animal, reason, group
     sighting.save()
     share_with_parts(sighting)
-    confidences = dict(sighting.candidates)
-    return Decision.objects.create(
+    decision = _decision(recognizer, sighting, kind, before, by)
+    decision.save()
+    return decision
+
+
+def _decision(recognizer: Recognizer, sighting: Sighting, kind: Kind, before: Any, by: User | None) -> Decision:
+    confidences, animal = dict(sighting.candidates), sighting.animal
+    return Decision(
         sighting=sighting,
         kind=kind,
         status=sighting.status,
@@ -50,7 +56,7 @@ def record(
         animal=animal,
         tag=animal.tag if animal else "",
         confidence=confidences.get(str(animal.pk)) if animal else max(confidences.values(), default=None),
-        reason=reason,
+        reason=sighting.reason,
         encoder_id=recognizer.encoder_id,
         calibration_id=recognizer.calibration_id,
         by=by,
@@ -83,19 +89,34 @@ def confirm(
         raise Conflict(f"{animal} has been merged, deleted or moved to another herd.")
     before, made = with_parts(sightings), []
     losses = [each for each in confirmed_among(before) if each.animal != animal]
-    for sighting in sightings:
+    kinds = {each: (kind or Kind.CONFIRMED) if each.animal in (None, animal) else Kind.CORRECTED for each in sightings}
+    in_photos = Sighting.objects.filter(media__in={each.media_id for each in sightings}).order_by()
+    shared = {media for media, count in in_photos.values_list("media").annotate(Count("pk")) if count > 1}
+    for sighting in (each for each in sightings if each.media_id in shared):
         for part in with_parts([sighting]):
             clear_the_photo_for(part, animal)
-        is_correction = sighting.animal_id not in (None, animal.pk)
-        made.append(
-            record(recognizer, sighting, Kind.CORRECTED if is_correction else kind or Kind.CONFIRMED, animal, by)
-        )
+        made.append(record(recognizer, sighting, kinds.pop(sighting), animal, by))
+    made += _confirm_together(recognizer, kinds, animal, by)
     follow_up(recognizer.herd_id, losses)
     for trait in {each.trait for each in before}:
         galleries.rebuild(recognizers.lock(animal.herd_id, trait), animal)
     if any(sighting.sampled_as_id for sighting in sightings):
         spot_checks.weigh(recognizer)
     return made
+
+
+def _confirm_together(
+    recognizer: Recognizer, kinds: dict[Sighting, Kind], animal: Animal, by: User | None
+) -> list[Decision]:
+    """Those that are alone in their photos have no parts or rivals, so a whole proposal takes two queries."""
+    named, made = {"status": Status.CONFIRMED, "animal": animal, "reason": "", "group": None}, []
+    for sighting, kind in kinds.items():
+        before = {name: getattr(sighting, name) for name in RESTORED_FIELDS}
+        for name, value in named.items():
+            setattr(sighting, name, value)
+        made.append(_decision(recognizer, sighting, kind, before, by))
+    Sighting.objects.filter(pk__in=[each.pk for each in kinds]).update(**named)
+    return Decision.objects.bulk_create(made)
 
 
 @transaction.atomic

@@ -95,7 +95,8 @@ def _transfer_sightings(animal: Animal, origin: Herd) -> None:
     for sighting in animal.sightings.select_related("media"):
         old = sighting.media
         facts = {
-            name: getattr(old, name) for name in ("format", "width", "height", "duration", "captured_at", "recorded_as")
+            name: getattr(old, name)
+            for name in ("format", "width", "height", "duration", "is_dropped", "captured_at", "recorded_as")
         }
         media, is_new = Media.objects.get_or_create(herd=animal.herd, sha256=old.sha256, defaults=facts)
         if is_new:

@@ -13,6 +13,7 @@ class Lock(IntEnum):
     FEED = 3
     MEDIA = 4
     SCHEMA = 5
+    BACKUP = 6
 
 
 @contextmanager

@@ -30,7 +30,7 @@ def detailed_enough(media: Media, boxes: Sequence[Box], decoded: Image.Image | N
 def portrait(crop: Crop) -> Path:
     """The box with its surroundings: a farmer knows the face around a muzzle, not the muzzle."""
     path, media, is_muzzle = crop.portrait, crop.sighting.media, crop.sighting.trait == Trait.MUZZLE
-    if media.is_video and not is_muzzle:  # seeking a frame is slow, and would add little
+    if media.is_video and (media.is_dropped or not is_muzzle):  # seeking a frame is slow, and would add little
         return crop_picture(crop)
     if not path.exists():
         window = crop.box.grown(2.4 if is_muzzle else 1.2).clipped_to(WHOLE)

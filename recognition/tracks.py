@@ -8,7 +8,7 @@ from typing import Any
 from django.db.backends.postgresql.psycopg_any import NumericRange
 from django.db.models import OuterRef, QuerySet, Subquery
 
-from herd import storage, videos
+from herd import files, storage, videos
 from herd.errors import Conflict, Refused
 from herd.models import Batch, BatchItem, Herd, Media, User
 from recognition import actions, decisions, pictures, queue, recognizers, results
@@ -127,6 +127,8 @@ def _give_crops(sighting: Sighting, points: list[Point], earlier: list[Crop]) ->
         crop.save()
         storage.share(pictures.crop_picture(crop, image))
     if not earlier:
+        if sighting.media.is_dropped:
+            raise Refused(files.DROPPED)
         best = max(points, key=lambda point: point.worth)
         flaw = "" if best.worth else NO_CLEAR_VIEW
         sighting.crops.create(at=best.time, corners=list(best.box), score=best.score, sharpness=best.worth, flaw=flaw)

@@ -2,7 +2,7 @@ import pytest
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
-from herd import accounts
+from herd import accounts, throttle
 from herd.models import Herd, Role, User
 from tests.farm import Farm
 from tests.processes import Site
@@ -14,6 +14,11 @@ hypothesis_settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def quick_passwords(settings):
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+
+
+@pytest.fixture(autouse=True)
+def no_requests_counted():
+    throttle.REQUESTS.refill("127.0.0.1")
 
 
 @pytest.fixture

@@ -46,7 +46,7 @@ def setup(request: HttpRequest, key: str) -> HttpResponse:
 def account(request: HttpRequest) -> HttpResponse:
     form, secret = TokenForm(request.POST or None), None
     if form.is_valid():
-        secret, form = accounts.issue_token(visitor(request), form.cleaned_data["name"]), TokenForm()
+        secret, form = accounts.issue_token(visitor(request), **form.cleaned_data), TokenForm()
     tokens = visitor(request).tokens.order_by("created_at")
     return show(request, last_herd(request), "accounts/account.html", form=form, secret=secret, tokens=tokens)
 

@@ -13,7 +13,7 @@ from herd import access, accounts
 from herd.errors import Refused
 from herd.models import Animal, Herd, Role
 from recognition import inquiries, queue, results, retrainings, roll_calls, spot_checks
-from recognition.models import NAMED, Gallery
+from recognition.models import NAMED, Gallery, Upkeep
 
 UNSEEN_SHOWN = 12
 
@@ -39,6 +39,7 @@ def home(request: HttpRequest, herd: Herd) -> HttpResponse:
         busiest=busiest,
         unseen=roll_calls.not_seen_lately(herd)[:UNSEEN_SHOWN],
         lately_days=roll_calls.LATELY_DAYS,
+        backup_problem=visitor(request).is_superuser and Upkeep.objects.values_list("problem", flat=True).first(),
         paused=herd.recognizers.exclude(paused_reason=""),
         has_findings=inquiries.has_findings(herd),
         animal_count=present.count(),
@@ -86,7 +87,7 @@ def settings(request: HttpRequest, herd: Herd) -> HttpResponse:
 def change_member(request: HttpRequest, herd: Herd, user_id: int) -> HttpResponse:
     membership = get_object_or_404(herd.memberships, user=user_id)
     if "remove" in request.POST:
-        membership.delete()
+        accounts.remove_member(membership)
         messages.success(request, f"{membership.user} is no longer a member.")
     elif "reset" in request.POST:
         with showing_refusals(request):

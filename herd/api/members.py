@@ -60,6 +60,9 @@ class MemberViewSet(
     def get_serializer_class(self) -> type[RoleSerializer]:
         return NewMemberSerializer if self.action == "create" else RoleSerializer
 
+    def perform_destroy(self, membership: Membership) -> None:
+        accounts.remove_member(membership)
+
     @extend_schema(request=None, responses=inline_serializer("NewPassword", {"password": serializers.CharField()}))
     @action(detail=True, methods=["post"], url_path="reset-password")
     def reset_password(self, request: Request, pk: str) -> Response:

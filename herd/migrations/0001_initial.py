@@ -437,6 +437,10 @@ class Migration(migrations.Migration):
                 ("width", models.PositiveIntegerField()),
                 ("height", models.PositiveIntegerField()),
                 ("duration", models.FloatField(help_text="A video's, in seconds.", null=True)),
+                (
+                    "is_dropped",
+                    models.BooleanField(default=False, help_text="An old video whose file has been let go."),
+                ),
                 ("captured_at", models.DateTimeField(null=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
@@ -545,6 +549,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=100)),
                 ("sha256", models.CharField(max_length=64, unique=True)),
+                ("is_read_only", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "user",

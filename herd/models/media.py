@@ -27,6 +27,7 @@ class Media(models.Model):
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()
     duration = models.FloatField(null=True, help_text="A video's, in seconds.")
+    is_dropped = models.BooleanField(default=False, help_text="An old video whose file has been let go.")
     frame_of = models.ForeignKey("self", models.SET_NULL, null=True, related_name="frames")
     captured_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)

@@ -3,6 +3,7 @@
 import logging
 import signal
 import socket
+import sys
 import time
 import zlib
 from collections.abc import Callable, Iterator
@@ -82,7 +83,7 @@ class Runtime:
 
 
 @contextmanager
-def running(with_worker: bool = True, trains: bool = True) -> Iterator[Runtime]:
+def running(with_worker: bool = True, trains: bool = True, upgrades: bool = True) -> Iterator[Runtime]:
     for stop in STOP_SIGNALS:
         if stop == signal.SIGINT or signal.getsignal(stop) != signal.SIG_IGN:  # nohup means it
             signal.signal(stop, signal.default_int_handler)
@@ -91,7 +92,7 @@ def running(with_worker: bool = True, trains: bool = True) -> Iterator[Runtime]:
             if with_worker:
                 installation.start(programs.worker())
             with installation.exclusively():
-                _prepare_django()
+                _prepare_django(upgrades)
             yield Runtime(installation, trains)
         finally:
             for stop in STOP_SIGNALS:  # a second Ctrl+C must not leave services behind
@@ -107,11 +108,9 @@ def progress_bars() -> "Progress":
     )
 
 
-def _prepare_django() -> None:
+def _prepare_django(upgrades: bool) -> None:
     import django
-    from django.core.management import call_command
-    from django.db import DatabaseError, connection
-    from django.db.migrations.executor import MigrationExecutor
+    from django.db import DatabaseError
     from tzlocal import get_localzone_name
 
     local_zone = get_localzone_name() or "UTC"  # before Django sets this process's to UTC
@@ -122,11 +121,24 @@ def _prepare_django() -> None:
 
     try:
         with held(Lock.SCHEMA, 0, waits=True):  # another machine may be starting too
-            executor = MigrationExecutor(connection)
-            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-                call_command("migrate", verbosity=0, skip_checks=True)
-            ensure_first_herd(local_zone)
+            if upgrades:
+                _upgrade()
+                ensure_first_herd(local_zone)
     except DatabaseError as error:
         raise ServiceError(f"The database is not usable. It must be PostgreSQL with pgvector.\n{error}") from error
-    if not queue.is_reachable():
+    if upgrades and not queue.is_reachable():
         raise ServiceError("Redis can't be reached. Check REDIS_URL.")
+
+
+def _upgrade() -> None:
+    from recognition.upkeep import backups, database
+
+    if database.unknown(database.applied()):
+        raise ServiceError(
+            "A newer HerdID has upgraded this data. Use that one, or restore the backup that it made in "
+            f"{paths.data_dir() / 'backups'}."
+        )
+    if database.is_behind():
+        if backups.is_in_use():
+            print(f"Upgrading. The records as they were are in {backups.safeguard('upgrade')}.", file=sys.stderr)
+        database.migrate()

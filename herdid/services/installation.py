@@ -4,7 +4,8 @@ import fcntl
 import os
 import secrets
 import shutil
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -61,6 +62,16 @@ class Installation:
     def exclusively(self) -> AbstractContextManager[None]:
         """Keeps other commands from starting, stopping or migrating meanwhile."""
         return locked(self.run_dir / "change.lock")
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """No other command runs on this data folder, and none starts meanwhile."""
+        with self.exclusively():
+            is_alone = try_lock(self._presence)
+            fcntl.flock(self._presence, fcntl.LOCK_SH)
+            if not is_alone:
+                raise ServiceError("HerdID is running on this data folder. Stop it first.")
+            yield
 
     def runs(self, daemon: Daemon) -> bool:
         return daemon.name in (each.name for each in self._daemons)

@@ -13,7 +13,7 @@ from typing import Any
 from urllib.parse import quote
 
 from herdid import paths
-from herdid.services.binaries import program
+from herdid.services.binaries import POSTGRES_MAJOR, program
 from herdid.services.daemon import Daemon, ServiceError
 
 
@@ -47,6 +47,11 @@ def postgres(sockets: Path) -> Daemon:
     def prepare() -> None:
         if not cluster.exists():
             _create_cluster(cluster)
+        if (made_by := (cluster / "PG_VERSION").read_text().strip()) != str(POSTGRES_MAJOR):
+            raise ServiceError(
+                f"This database is PostgreSQL {made_by}'s, and this HerdID runs {POSTGRES_MAJOR}. "
+                "Make a backup with the HerdID that last ran it, and restore that into a new data folder."
+            )
         # No server of ours is alive, and the process id in these may be a stranger's by now.
         (cluster / "postmaster.pid").unlink(missing_ok=True)
         (sockets / ".s.PGSQL.5432.lock").unlink(missing_ok=True)

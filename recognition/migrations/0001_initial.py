@@ -6,6 +6,7 @@ import django.contrib.postgres.fields.ranges
 import django.contrib.postgres.functions
 import django.contrib.postgres.operations
 import django.core.serializers.json
+import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
 import pgvector.django.halfvec
@@ -131,6 +132,48 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["-seen_at", "id"],
             },
+        ),
+        migrations.CreateModel(
+            name="Upkeep",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "backup_folder",
+                    models.CharField(
+                        blank=True,
+                        help_text="On another disk. Leave it empty for no scheduled backups.",
+                        max_length=500,
+                    ),
+                ),
+                (
+                    "backup_days",
+                    models.PositiveSmallIntegerField(
+                        default=1,
+                        validators=[django.core.validators.MinValueValidator(1)],
+                        verbose_name="Days between backups",
+                    ),
+                ),
+                (
+                    "backups_kept",
+                    models.PositiveSmallIntegerField(
+                        default=7, validators=[django.core.validators.MinValueValidator(1)]
+                    ),
+                ),
+                (
+                    "video_days",
+                    models.PositiveSmallIntegerField(
+                        blank=True,
+                        help_text="Older video is deleted for good. Its passages, pictures and history stay. Empty keeps it all.",
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(1)],
+                        verbose_name="Days to keep video",
+                    ),
+                ),
+                ("tried_at", models.DateTimeField(null=True)),
+                ("backed_up_at", models.DateTimeField(null=True)),
+                ("backed_up_to", models.TextField(blank=True)),
+                ("problem", models.TextField(blank=True, help_text="With the last backup.")),
+            ],
         ),
         migrations.CreateModel(
             name="StoredWhitening",
@@ -318,6 +361,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("scoring", models.JSONField(help_text="A trained encoder's, fitted on `tested_on`.", null=True)),
+                ("checksums", models.JSONField(default=dict, help_text="The SHA-256 of each of its files, by name.")),
                 ("is_pruned", models.BooleanField(default=False, help_text="Its weights are deleted.")),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
@@ -1079,7 +1123,7 @@ class Migration(migrations.Migration):
         ),
         migrations.RunSQL(
             """
-            CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql
+            CREATE OR REPLACE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql
                 AS $$ BEGIN RAISE EXCEPTION 'decisions are append-only'; END $$;
             CREATE TRIGGER append_only BEFORE UPDATE OR DELETE ON recognition_decision
                 FOR EACH ROW EXECUTE FUNCTION refuse_change();

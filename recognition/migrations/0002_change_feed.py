@@ -2,7 +2,7 @@ from django.db import migrations
 
 # A record that moves to another herd is a change in both. An event is listed with its animal's herd.
 TRIGGERS = """
-CREATE FUNCTION note_change() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+CREATE OR REPLACE FUNCTION note_change() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
     INSERT INTO recognition_change (herd_id, kind, record_id)
         SELECT DISTINCT herd, TG_ARGV[0], coalesce(NEW.id, OLD.id)::text
         FROM unnest(ARRAY[OLD.herd_id, NEW.herd_id]) AS herd WHERE herd IS NOT NULL;
@@ -17,21 +17,21 @@ CREATE TRIGGER feed_updates AFTER UPDATE ON recognition_sighting FOR EACH ROW
         IS DISTINCT FROM (NEW.herd_id, NEW.status, NEW.animal_id, NEW.seen_at, NEW.reason, NEW.group, NEW.part_of_id))
     EXECUTE FUNCTION note_change('sighting');
 
-CREATE FUNCTION note_decision() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+CREATE OR REPLACE FUNCTION note_decision() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
     INSERT INTO recognition_change (herd_id, kind, record_id)
         SELECT herd_id, 'sighting', id::text FROM recognition_sighting WHERE id = NEW.sighting_id;
     RETURN NULL;
 END $$;
 CREATE TRIGGER feed AFTER INSERT ON recognition_decision FOR EACH ROW EXECUTE FUNCTION note_decision();
 
-CREATE FUNCTION note_tag() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+CREATE OR REPLACE FUNCTION note_tag() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
     INSERT INTO recognition_change (herd_id, kind, record_id)
         SELECT herd_id, 'animal', id::text FROM herd_animal WHERE id IN (OLD.animal_id, NEW.animal_id);
     RETURN NULL;
 END $$;
 CREATE TRIGGER feed AFTER UPDATE ON herd_tag FOR EACH ROW EXECUTE FUNCTION note_tag();
 
-CREATE FUNCTION note_event() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+CREATE OR REPLACE FUNCTION note_event() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
     INSERT INTO recognition_change (herd_id, kind, record_id)
         SELECT herd_id, 'event', coalesce(NEW.id, OLD.id)::text FROM herd_animal
         WHERE id = coalesce(NEW.animal_id, OLD.animal_id);
@@ -39,7 +39,7 @@ CREATE FUNCTION note_event() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
 END $$;
 CREATE TRIGGER feed AFTER INSERT OR UPDATE OR DELETE ON herd_event FOR EACH ROW EXECUTE FUNCTION note_event();
 
-CREATE FUNCTION note_events_of_animal() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+CREATE OR REPLACE FUNCTION note_events_of_animal() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
     INSERT INTO recognition_change (herd_id, kind, record_id)
         SELECT DISTINCT herd, 'event', event.id::text
         FROM herd_event AS event, unnest(ARRAY[OLD.herd_id, NEW.herd_id]) AS herd WHERE event.animal_id = NEW.id;

@@ -16,6 +16,7 @@ from recognition.models.sightings import (
     Status,
     Track,
 )
+from recognition.models.upkeep import Upkeep
 from recognition.models.versions import (
     ACTIVE,
     Calibration,
@@ -52,5 +53,6 @@ __all__ = [
     "Suspicion",
     "Track",
     "Training",
+    "Upkeep",
     "bulky_fields",
 ]

@@ -32,6 +32,7 @@ class ModelVersion(models.Model):
     report = models.JSONField(null=True, help_text="Its figures on `tested_on`, from before it saw those.")
     animals = ArrayField(models.UUIDField(), default=list, help_text="Those that an encoder has learned.")
     scoring = models.JSONField(null=True, help_text="A trained encoder's, fitted on `tested_on`.")
+    checksums = models.JSONField(default=dict, help_text="The SHA-256 of each of its files, by name.")
     is_pruned = models.BooleanField(default=False, help_text="Its weights are deleted.")
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -64,11 +64,12 @@ class Stages(torch.nn.Module):
     def __init__(self, name: str, folder: Path, layers: Sequence[int], size_wh: tuple[int, int]) -> None:
         super().__init__()
         self.layers, self.is_dino = list(layers), name == DINO
-        self.network: Any = timm.create_model(name, num_classes=0)
+        network: Any = timm.create_model(name, num_classes=0)
         weights = load_file(weights_file(f"timm/{name}", folder))
-        self.network.load_state_dict({key: weights[key] for key in self.network.state_dict()})
+        network.load_state_dict({key: weights[key] for key in network.state_dict()})
         if self.is_dino:
-            self.network.set_input_size(size_wh[::-1])
+            network.set_input_size(size_wh[::-1])
+        self.network = network
         self.eval()
 
     def forward(self, batch: torch.Tensor) -> tuple[torch.Tensor, ...]:

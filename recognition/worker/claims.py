@@ -29,7 +29,7 @@ def next_jobs(herd: Herd) -> Iterator[list[Job]]:
     columns = ["pk", "media", "attempts", "media__duration", "priority", "trait", "cropped"]
     rows = list(waiting.values_list(*columns)[:CONSIDERED])
     with ExitStack() as claims:
-        ours, wanted = [], None
+        ours, wanted = list[int](), None
         for pk, media_id, attempts, duration, *kind in rows:
             # After a failure each job runs alone, so that only the photo at fault is set aside.
             runs_alone = attempts or duration is not None

@@ -13,7 +13,7 @@ from django.db.models import F
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from herd import storage, videos
+from herd import files, storage, videos
 from herd.errors import Refused
 from herd.herds import lock_herd
 from herd.models import Batch, Media, Trait
@@ -85,6 +85,8 @@ def advance(recognizer: Recognizer, job: Job) -> Ending | None:
 
 
 def _steps(recognizer: Recognizer, job: Job) -> Generator[Progress, None, Ending]:
+    if job.media.is_dropped:
+        return Ending(Job.State.REFUSED, files.DROPPED)
     with claims.claim(job.media_id):  # between the steps too, since only this process knows the open tracks
         return (yield from _run_through(recognizer, job))
 

@@ -1,5 +1,6 @@
 """What the trainings of detectors and encoders share: progress, cancelling, and saving the result."""
 
+import hashlib
 import time
 from pathlib import Path
 from typing import Any
@@ -54,7 +55,7 @@ class Lesson:
         name = f"{training.trait}-{training.recipe}-{ModelVersion.objects.filter(**alike).count() + 1}"
         version = ModelVersion.objects.create(**alike, name=name, is_pruned=weights is None, **fields)
         if weights is not None:
-            write_weights(weights, version.weights)
+            write_weights(version, weights, version.weights)
         return version
 
     @staticmethod
@@ -64,6 +65,8 @@ class Lesson:
         training.save()
 
 
-def write_weights(weights: Weights, path: Path) -> None:
+def write_weights(version: ModelVersion, weights: Weights, path: Path) -> None:
     with files.writing(path, durably=True) as file:
-        file.write(save(weights))
+        file.write(content := save(weights))
+    version.checksums[path.name] = hashlib.sha256(content).hexdigest()
+    version.save(update_fields=["checksums"])

@@ -200,7 +200,7 @@ class EncoderLesson(Lesson):
         )
         message = f"{version} is no better than {self._live}, which stays live."
         if weights:
-            write_weights(weights[0], version.rehearsal_weights)
+            write_weights(version, weights[0], version.rehearsal_weights)
             retrainings.make_live(version)
             message = f"{version} is better than {self._live}, and goes live."
         training.photos = len(self._crops)

@@ -1,11 +1,12 @@
 """Chooses a herd's next piece of work, and does it."""
 
+import errno
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 
-from django.db import transaction
+from django.db import DatabaseError, OperationalError, transaction
 from django.db.models import F
 from django.utils import timezone
 
@@ -98,7 +99,12 @@ def _run(recognizer: Recognizer, jobs: list[Job]) -> None:
     except WeightsUnavailable as error:
         doomed = queue.waiting_jobs().filter(herd=recognizer.herd, trait=recognizer.trait, cropped=jobs[0].cropped)
         doomed.update(state=Job.State.FAILED, reason=str(error), changed_at=timezone.now())
-    except Exception:
+    except Exception as error:
+        if isinstance(error, OperationalError) or getattr(error, "errno", None) == errno.ENOSPC:
+            # The files are not at fault. A running command wakes the worker again.
+            with suppress(DatabaseError):
+                Job.objects.filter(pk__in=[job.pk for job in jobs]).update(attempts=jobs[0].attempts)
+            raise
         logger.exception("Jobs %s failed", [job.pk for job in jobs])
 
 
@@ -149,6 +155,8 @@ def _match_again(recognizer: Recognizer) -> bool:
 def _identify(matcher: Matcher, sighting: Sighting) -> None:
     try:
         naming.identify(matcher, sighting)
+    except OperationalError:
+        raise
     except Exception:
         logger.exception("Sighting %s could not be matched", sighting.pk)
         Sighting.objects.filter(pk=sighting.pk).update(matched_revision=matcher.recognizer.revision)

@@ -4,7 +4,7 @@ import logging
 from collections import defaultdict
 from functools import partial
 
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
@@ -41,6 +41,8 @@ def catch_up(herd: Herd) -> bool:
         assert recognizer.next_encoder
         try:
             _advance(recognizer, recognizer.next_encoder)
+        except OperationalError:
+            raise
         except Exception:
             logger.exception("%s could not go live", recognizer.next_encoder)
             Recognizer.objects.filter(pk=recognizer.pk).update(next_encoder=None)

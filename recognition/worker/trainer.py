@@ -2,6 +2,7 @@
 
 import logging
 
+from django.db import OperationalError
 from django.db.models import F
 from django.utils import timezone
 
@@ -34,6 +35,8 @@ def run(training_id: int) -> None:
             pass
         except (Refused, WeightsUnavailable) as error:
             active.update(state=Training.State.FAILED, message=str(error))
+        except OperationalError:  # it begins again once the database is back
+            raise
         except Exception:
             logger.exception("Training %s failed", training_id)
             active.update(state=Training.State.FAILED, message="Training failed. See the trainer's log.")

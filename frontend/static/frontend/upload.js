@@ -148,7 +148,7 @@ dropzone.on("success", (file, reply) => {
   else show(file, "sent", reply.already_here ? "Already here" : "Sent");
 });
 dropzone.on("error", (file, reply, request) => {
-  const mayPass = !request?.status || request.status >= 500;
+  const mayPass = !request?.status || request.status >= 500 || request.status === 429;
   if (mayPass && file.retries < AUTOMATIC_RETRIES) {
     show(file, "queued", "No answer. Trying again");
     setTimeout(() => send(file), 1000 * 2 ** file.retries++);
