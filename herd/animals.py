@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Subquery, When
+from django.db.models import BigIntegerField, Case, Exists, F, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce, Upper
 from django.db.models.lookups import Exact
 
@@ -140,8 +140,13 @@ def is_in_group_on(group: Group, day: date) -> Q:
     last_before, first = own.filter(date__lte=day).order_by("-date", "-pk"), own.order_by("date", "pk")
     # Most animals have not moved since, so their present group answers.
     has_moved = Q(pk__in=moves.filter(date__gt=day).values("animal"))
-    then = Case(When(Exists(last_before), then=Subquery(last_before[:1])), default=Subquery(first[:1]))
-    return Q(Exact(Coalesce(Case(When(has_moved, then=then), default="group"), 0), group.pk))
+    then = Case(
+        When(Exists(last_before), then=Subquery(last_before[:1])),
+        default=Subquery(first[:1]),
+        output_field=BigIntegerField(),
+    )
+    group_then = Case(When(has_moved, then=then), default="group", output_field=BigIntegerField())
+    return Q(Exact(Coalesce(group_then, 0, output_field=BigIntegerField()), group.pk))
 
 
 def search(animals: QuerySet[Animal], text: str) -> QuerySet[Animal]:

@@ -30,8 +30,8 @@ class ScopedViewSet(GenericViewSet):
     def get_queryset(self) -> QuerySet:
         if not self.request.user.is_authenticated:  # schema generation
             return super().get_queryset().none()
-        # As plain numbers, with which PostgreSQL can read a page straight from an index.
-        own = list(access.herds_of(caller(self.request)).values_list("pk", flat=True))
+        ids = access.herds_of(caller(self.request)).values_list("pk", flat=True)
+        own = list(ids) if self.action == "list" else ids  # plain numbers let PostgreSQL read a page from an index
         return super().get_queryset().filter(**{f"{self.herd_field}__in": own})
 
 

@@ -89,10 +89,10 @@ def running(with_worker: bool = True, trains: bool = True, upgrades: bool = True
             signal.signal(stop, signal.default_int_handler)
     with Installation() as installation:
         try:
-            if with_worker:
-                installation.start(programs.worker())
             with installation.exclusively():
                 _prepare_django(upgrades)
+            if with_worker:  # only now, so that it never works on a schema that is not its own
+                installation.start(programs.worker())
             yield Runtime(installation, trains)
         finally:
             for stop in STOP_SIGNALS:  # a second Ctrl+C must not leave services behind

@@ -64,7 +64,9 @@ def copy_in(table: str, columns: list[str], file: IO[bytes]) -> None:
     """Without its triggers: the changes that they would note are copied too."""
     name = sql.Identifier(table)
     with connection.cursor() as cursor:
-        cursor.execute(sql.SQL("ALTER TABLE {} DISABLE TRIGGER USER").format(name).as_string())
+        cursor.execute(
+            sql.SQL("SET CONSTRAINTS ALL DEFERRED; ALTER TABLE {} DISABLE TRIGGER USER").format(name).as_string()
+        )
         with cursor.copy(_copy(table, columns, "FROM STDIN")) as copy:
             while block := file.read(_BLOCK_BYTES):
                 copy.write(block)
@@ -84,7 +86,7 @@ def finish_copying_in() -> None:
 
 def drop_tables() -> None:
     with connection.cursor() as cursor:
-        cursor.execute("SET CONSTRAINTS ALL IMMEDIATE; SET CONSTRAINTS ALL DEFERRED")
+        cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
         for table in _ours():
             cursor.execute(sql.SQL("DROP TABLE {} CASCADE").format(sql.Identifier(table)).as_string())
 

@@ -75,7 +75,7 @@ class Detector:
 
     def find(self, images: Sequence[Image.Image]) -> list[list[Detection]]:
         """Each image's boxes, the surest first. Those under the spec's threshold are only hints."""
-        found = self._look(images)
+        found = self._look(images, self.spec.first_scale)
         if self.spec.looks_closer:
             found = [self._closer(image, hints) for image, hints in zip(images, found, strict=True)]
             for index, image in enumerate(images):
@@ -101,8 +101,8 @@ class Detector:
         return self._merged(scores, boxes.view(-1, 4))
 
     @torch.no_grad()
-    def _look(self, images: Sequence[Image.Image], scale: int = 1) -> list[list[Detection]]:
-        size = self.spec.width * scale, self.spec.height * scale
+    def _look(self, images: Sequence[Image.Image], scale: float = 1) -> list[list[Detection]]:
+        size = round(self.spec.width * scale), round(self.spec.height * scale)
         is_trusting = self.spec.trusted_from < 1
         maps = feature_maps(
             DINO, self._folder, [*self.spec.layers, *[DINO_LAST_LAYER] * (not is_trusting)], images, size

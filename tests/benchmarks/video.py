@@ -16,7 +16,13 @@ import pytest
 from PIL import Image
 
 from herd import videos
+from herdid import paths
+from recognition.vision import alignment
+from recognition.vision.backbones import feature_maps
 from recognition.vision.boxes import Box
+from recognition.vision.encoder import Encoder
+from recognition.vision.specs import DINO, DINO_LAST_LAYER, ENCODERS
+from recognition.vision.whitening import Whitening
 from tests import lanes
 from tests.farm import yolo_line
 from tests.processes import Site
@@ -187,3 +193,31 @@ def test_the_walking_cow(site, tmp_path):
     overlaps = [Box(*point[1:]).iou(unseen[point[0]]) for point in tracks_of(site, lines)[0] if point[0] in unseen]
     print(f"{len(lines)} track, from {lines[0]['start']} to {lines[0]['end']} s")
     print(f"IoU with the true boxes: mean {np.mean(overlaps):.2f}, least {min(overlaps):.2f}")
+
+
+def test_blanking_the_background():
+    """The crops have no true outlines, so the body is what the alignment takes it for. With the stock encoder."""
+    encoder = Encoder(ENCODERS["body"][1], paths.weights_dir())
+
+    def blanked(crop):
+        (maps,) = feature_maps(DINO, paths.weights_dir(), [DINO_LAST_LAYER], [crop], (224, 224))
+        body = Image.fromarray(alignment.body_in(maps[0].permute(1, 2, 0).numpy())).convert("L")
+        mask = body.resize(crop.size, Image.Resampling.BILINEAR).point(lambda value: 255 * (value > 100))
+        return Image.composite(crop, Image.new("RGB", crop.size), mask)
+
+    for name, change in (("as they are", lambda crop: crop), ("blanked", blanked)):
+        galleries, probes = (
+            [
+                encoder.embed(change(Image.open(path).convert("RGB")) for path in sorted(folder.iterdir()))
+                for folder in sorted((COATS / part).iterdir())
+            ]
+            for part in ("enroll", "known")
+        )
+        whiten = Whitening.fit(galleries)
+        centers = whiten(np.stack([vectors.mean(axis=0) for vectors in galleries]))
+        print(
+            name,
+            np.concatenate(
+                [(whiten(own) @ centers.T).argmax(axis=1) == index for index, own in enumerate(probes)]
+            ).mean(),
+        )
