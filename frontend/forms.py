@@ -57,16 +57,7 @@ class HerdForm(forms.ModelForm):
 
     class Meta:
         model = Herd
-        fields = [
-            "name",
-            "species",
-            "time_zone",
-            "traits",
-            "retrains_at_night",
-            "registers_automatically",
-            "holding_scheme",
-            "holding_id",
-        ]
+        fields = Herd.SETTINGS
 
 
 class MemberForm(forms.Form):

@@ -23,6 +23,7 @@ class Arrivals:
         self._folder = folder
         self._seen: dict[str, tuple[Mark, float]] = {}  # and since when
         self._taken: dict[str, Mark] = {}
+        self._incomplete: dict[str, Mark] = {}  # so that a large file is not read again until it changes
 
     def complete(self) -> Iterator[tuple[str, Path]]:
         """Each comes once, and again if it is overwritten. One that the caller fails on comes again."""
@@ -33,13 +34,21 @@ class Arrivals:
             for name, mark in marks.items()
             if name not in self._taken
         }
-        settled = {name: now - since for name, (_, since) in self._seen.items() if now - since >= SETTLED_SECONDS}
-        being_written = _open_for_writing() if settled else set()
-        for name, still_for in settled.items():
-            path = self._folder / name
-            if path.resolve() not in being_written and (still_for >= ABANDONED_SECONDS or _is_whole(path)):
+        self._incomplete = {name: mark for name, mark in self._incomplete.items() if marks.get(name) == mark}
+        due = [
+            name
+            for name, (_, since) in self._seen.items()
+            if now - since >= (ABANDONED_SECONDS if name in self._incomplete else SETTLED_SECONDS)
+        ]
+        being_written = _open_for_writing() if due else set()
+        for name in due:
+            if (path := self._folder / name).resolve() in being_written:
+                continue
+            if name in self._incomplete or _is_whole(path):
                 yield name, path
                 self._taken[name] = marks[name]
+            else:
+                self._incomplete[name] = marks[name]
 
     def _marks(self) -> Iterator[tuple[str, Mark]]:
         with suppress(OSError):  # a network folder comes and goes

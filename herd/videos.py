@@ -1,10 +1,9 @@
-"""Reading videos as a stream of upright, timed frames, and writing a copy that browsers play."""
+"""Reading videos as a stream of upright, timed frames."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
-from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
@@ -17,8 +16,6 @@ from herd import limits, photos
 from herd.errors import Refused
 
 SUFFIXES = {".mp4", ".mov", ".mkv", ".avi", ".m4v", ".webm"}
-COPY_PIXELS = 854
-COPY_RATE = 15  # frames a second, at most
 MISSING_SECONDS = 0.6  # a file that ends so much sooner than it says is cut short
 LONGEST_GAP = 60  # seconds between two frames; more is a jump of the camera's clock
 STREAM_SCHEMES = ["rtsp", "rtsps", "rtmp", "http", "https", "tcp", "udp"]
@@ -26,7 +23,6 @@ SILENCE_SECONDS = 10  # after which a stream counts as lost
 _FORMATS = {"mov": "mp4", "matroska": "mkv", "avi": "avi"}
 # Playlists are a format too, and would have FFmpeg open whatever they name.
 _ONLY_FILES = {"format_whitelist": ",".join(_FORMATS), "protocol_whitelist": "file"}
-_MILLISECOND = Fraction(1, 1000)
 
 
 class NotAVideo(Refused):
@@ -51,9 +47,12 @@ class Frame:
         size = round(self.raw.width * self.stretch), self.raw.height
         return size[::-1] if self._turns % 2 else size
 
-    def image(self, long_side: int = limits.VIDEO_SIDE) -> Image.Image:
+    def fitted(self, long_side: int) -> list[int]:
         scale = min(1, long_side / max(self.size))
-        size = [max(2, round(side * scale / 2) * 2) for side in self.size]  # encoders want even sides
+        return [max(2, round(side * scale / 2) * 2) for side in self.size]  # encoders want even sides
+
+    def image(self, long_side: int = limits.VIDEO_SIDE) -> Image.Image:
+        size = self.fitted(long_side)
         width, height = size[::-1] if self._turns % 2 else size
         pixels = self.raw.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA")
         image = Image.fromarray(pixels)
@@ -115,12 +114,12 @@ def is_whole(path: Path) -> bool:
         stream = container.streams.video[0]
         stamps = [packet.dts for packet in container.demux(stream) if packet.dts is not None]
         held = float((max(stamps) - min(stamps)) * stream.time_base) if stamps and stream.time_base else 0
-        return not is_cut_short(held, _stated_duration(container))
+        return not is_cut_short(held, len(stamps), _stated_duration(container))
     return False
 
 
-def is_cut_short(held: float, stated: float) -> bool:
-    return not stated or held < 0.99 * stated - MISSING_SECONDS
+def is_cut_short(last_time: float, frame_count: int, stated: float) -> bool:
+    return not stated or last_time + last_time / max(1, frame_count - 1) < 0.99 * stated - MISSING_SECONDS
 
 
 def decoded(container: InputContainer, origin: float | None = None) -> Iterator[Frame]:
@@ -129,7 +128,7 @@ def decoded(container: InputContainer, origin: float | None = None) -> Iterator[
     if not stream.codec_context.is_open:
         stream.thread_type = "AUTO"
     usual_step, stretch = 1 / float(stream.guessed_rate or 25), float(stream.sample_aspect_ratio or 1)
-    time = None
+    time, longest_gap = None, max(LONGEST_GAP, _stated_duration(container))  # a camera may record only on motion
     for raw in _raw_frames(container):
         if max(raw.width, raw.height) * max(stretch, 1) > limits.VIDEO_SIDE:
             raise Refused(f"The video is more than {limits.VIDEO_SIDE:,} pixels wide or high.")
@@ -138,43 +137,10 @@ def decoded(container: InputContainer, origin: float | None = None) -> Iterator[
         if stamp is None:
             stamp = float((raw.dts or 0) * stream.time_base) if stream.time_base else 0
         origin = stamp if origin is None else origin
-        if time is not None and not time < stamp - origin <= time + LONGEST_GAP:
+        if time is not None and not time < stamp - origin <= time + longest_gap:
             origin = stamp - time - usual_step
         time = stamp - origin
         yield Frame(round(time, 3), raw, stretch)
-
-
-class Copy:
-    """H.264 in MP4, without sound or the original's GPS position."""
-
-    def __init__(self, path: Path, is_live: bool = False) -> None:
-        """A live one can be read while it is written, and after a crash."""
-        path.parent.mkdir(parents=True, exist_ok=True)
-        flags = "frag_keyframe+empty_moov+default_base_moof" if is_live else "faststart"
-        self._container = av.open(str(path), "w", "mp4", container_options={"movflags": flags, "flush_packets": "1"})
-        self._stream: Any = None
-        self._due = 0.0
-
-    def add(self, frame: Frame, time: float) -> None:
-        if time < self._due:
-            return
-        self._due = time + 0.99 / COPY_RATE
-        picture = frame.raw
-        if frame.size != (picture.width, picture.height) or picture.rotation:
-            picture = av.VideoFrame.from_image(frame.image(COPY_PIXELS))
-        if self._stream is None:
-            options = {"preset": "ultrafast", "crf": "29", "g": "24", "threads": "1"}
-            self._stream = self._container.add_stream("libx264", COPY_RATE, options, time_base=_MILLISECOND)
-            scale = min(1, COPY_PIXELS / max(frame.size))
-            self._stream.width, self._stream.height = (max(2, round(side * scale / 2) * 2) for side in frame.size)
-        small = picture.reformat(self._stream.width, self._stream.height, "yuv420p", interpolation="FAST_BILINEAR")
-        small.pts, small.time_base, small.pict_type = round(time * 1000), _MILLISECOND, 0
-        self._container.mux(self._stream.encode(small))
-
-    def close(self) -> None:
-        if self._stream is not None:
-            self._container.mux(self._stream.encode())
-        self._container.close()
 
 
 def clock(seconds: float) -> str:

@@ -72,6 +72,10 @@ TEMPLATES = [
 ]
 
 DATABASES = {"default": dj_database_url.config(default="postgresql:///", conn_max_age=None, conn_health_checks=True)}
+# A machine that is switched off must not keep its locks for the system's usual two hours.
+DATABASES["default"].setdefault("OPTIONS", {}).setdefault(
+    "options", "-c tcp_keepalives_idle=30 -c tcp_keepalives_interval=5"
+)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "herd.User"

@@ -10,19 +10,7 @@ class HerdSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Herd
-        fields = [
-            "id",
-            "name",
-            "species",
-            "time_zone",
-            "traits",
-            "retrains_at_night",
-            "registers_automatically",
-            "holding_scheme",
-            "holding_id",
-            "is_drawn",
-            "created_at",
-        ]
+        fields = ["id", *Herd.SETTINGS, "is_drawn", "created_at"]
         read_only_fields = ["is_drawn"]
 
     def validate_name(self, name: str) -> str:

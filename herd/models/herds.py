@@ -61,6 +61,9 @@ class Herd(models.Model):
         HORSES = "horses"
         OTHER = "other"
 
+    SETTINGS = ["name", "species", "time_zone", "traits", "retrains_at_night", "registers_automatically"]
+    SETTINGS += ["holding_scheme", "holding_id"]
+
     name = models.CharField(max_length=100)
     species = models.CharField(max_length=10, choices=Species, default=Species.CATTLE)
     time_zone = models.CharField(max_length=64, default="UTC", validators=[validate_time_zone])

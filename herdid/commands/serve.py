@@ -14,13 +14,13 @@ from django.urls import reverse
 
 from herd import accounts, storage
 from herd.errors import Refused
-from herd.models import Herd, Media
+from herd.models import Media
 from herdid import network, paths
 from herdid.commands.runtime import Runtime
 from herdid.services import programs
 from herdid.services.daemon import ServiceError
 from herdid.services.locks import try_lock
-from recognition import nightly, queue
+from recognition import nightly
 from recognition.upkeep import schedule
 
 EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -65,8 +65,6 @@ def serve(runtime: Runtime, host: str, port: int, open_browser: bool) -> None:
             with contextlib.suppress(KeyboardInterrupt):
                 runtime.installation.start(web)
                 _announce(f"http://{programs.address(EVERY_ADDRESS.get(host, host), port)}", open_browser)
-                for herd in Herd.objects.all()[:1]:
-                    queue.wake(herd.pk)  # the worker loads torch now, not at the first photo
                 runtime.wait_until(_Chores(nightly.do_what_is_due, schedule.do_what_is_due), pause=1)
         finally:
             web.stop()

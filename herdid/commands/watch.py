@@ -70,7 +70,7 @@ class _Folder:
         """By an earlier watch, and unchanged since."""
         with contextlib.suppress(OSError):
             changed = datetime.fromtimestamp(path.stat().st_ctime, UTC)
-            return self._earlier.filter(path=batches.clean_path(name), jobs__changed_at__gt=changed).exists()
+            return self._earlier.filter(path=batches.clean_path(name), media__created_at__gt=changed).exists()
         return True
 
 

@@ -1,5 +1,6 @@
 """Runs a frozen network through OpenVINO, which on a processor takes about half of torch's time."""
 
+import os
 import sys
 import tempfile
 import warnings
@@ -34,11 +35,14 @@ def _convert(network: torch.nn.Module, example: torch.Tensor, path: Path) -> Non
     with warnings.catch_warnings(action="ignore"), tempfile.TemporaryDirectory(dir=path.parent.parent) as scratch:
         model = openvino.convert_model(network, example_input=example, input=list(example.shape))
         openvino.save_model(model, Path(scratch, "whole", path.name))
+        for part in Path(scratch, "whole").iterdir():  # or a power cut could leave one that never loads
+            with part.open("rb") as file:
+                os.fsync(file.fileno())
         with suppress(OSError):  # another process has been quicker
             Path(scratch, "whole").rename(path.parent)
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=12)
 def _request(path: Path, threads: int, half: bool) -> Any:
     """The precision is named, or Arm processors would choose one that is too coarse."""
     options = {"INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": "bf16" if half else "f32"}

@@ -26,8 +26,7 @@ from ultralytics.engine.results import Boxes  # noqa: E402
 from ultralytics.models.yolo.detect import DetectionTrainer  # noqa: E402
 from ultralytics.models.yolo.segment import SegmentationTrainer  # noqa: E402
 from ultralytics.nn.tasks import DetectionModel, SegmentationModel, torch_safe_load  # noqa: E402
-from ultralytics.trackers.byte_tracker import BYTETracker  # noqa: E402
-from ultralytics.trackers.oc_sort import OCSORT  # noqa: E402
+from ultralytics.trackers.bot_sort import BOTSORT  # noqa: E402
 from ultralytics.utils import SETTINGS, USER_CONFIG_DIR  # noqa: E402
 from ultralytics.utils.nms import non_max_suppression  # noqa: E402
 from ultralytics.utils.ops import process_mask  # noqa: E402
@@ -42,8 +41,7 @@ SETTINGS.update(
 (USER_CONFIG_DIR / "Arial.ttf").touch()  # else it is downloaded, for plots that we don't draw
 
 __all__ = [
-    "OCSORT",
-    "BYTETracker",
+    "BOTSORT",
     "Boxes",
     "DetectionModel",
     "DetectionTrainer",

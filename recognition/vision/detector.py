@@ -84,8 +84,16 @@ class Detector:
         return found
 
     def glance(self, images: Sequence[Image.Image]) -> list[list[Detection]]:
-        """One look each. A video has more frames, where a photo gets a closer look."""
-        return self._look(images)
+        """For a video's frames in order: one look each. What is strange in the last is dropped from them all."""
+        size = self.spec.width, self.spec.height
+        earlier = self._hints(images[:-1], size, with_last_layer=False)[0] if images[:-1] else []
+        (last,), last_layer = self._hints(images[-1:], size, with_last_layer=True)
+        familiar = self._familiar(last, last_layer[0])
+        strange = [hint.box for hint in last if hint not in familiar]
+        return [
+            *([hint for hint in hints if all(hint.box.iou(box) < 0.5 for box in strange)] for hints in earlier),
+            familiar,
+        ]
 
     def _closer(self, image: Image.Image, hints: list[Detection]) -> list[Detection]:
         """A box of a few cells is a rough guess, so it gets a second look."""
@@ -100,22 +108,29 @@ class Detector:
         )
         return self._merged(scores, boxes.view(-1, 4))
 
-    @torch.no_grad()
     def _look(self, images: Sequence[Image.Image], scale: float = 1) -> list[list[Detection]]:
         size = round(self.spec.width * scale), round(self.spec.height * scale)
         is_trusting = self.spec.trusted_from < 1
-        maps = feature_maps(
-            DINO, self._folder, [*self.spec.layers, *[DINO_LAST_LAYER] * (not is_trusting)], images, size
-        )
-        logits, boxes = self._head(torch.cat(maps[: len(self.spec.layers)], dim=1))
-        found = [self._merged(*each) for each in zip(logits.sigmoid().cpu(), boxes.clamp(0, 1).cpu(), strict=True)]
+        found, last_layers = self._hints(images, size, with_last_layer=not is_trusting)
         for index, hints in enumerate(found):
             if not is_trusting:
-                found[index] = self._familiar(hints, maps[-1][index])
+                found[index] = self._familiar(hints, last_layers[index])
             elif any(self.spec.threshold <= hint.score < self.spec.trusted_from for hint in hints):
                 (last_layer,) = feature_maps(DINO, self._folder, [DINO_LAST_LAYER], [images[index]], size)
                 found[index] = self._familiar(hints, last_layer[0])
         return found
+
+    @torch.no_grad()
+    def _hints(
+        self, images: Sequence[Image.Image], size_wh: tuple[int, int], with_last_layer: bool
+    ) -> tuple[list[list[Detection]], torch.Tensor]:
+        """Also returns the deepest layer that ran."""
+        maps = feature_maps(
+            DINO, self._folder, [*self.spec.layers, *[DINO_LAST_LAYER] * with_last_layer], images, size_wh
+        )
+        logits, boxes = self._head(torch.cat(maps[: len(self.spec.layers)], dim=1))
+        each_image = zip(logits.sigmoid().cpu(), boxes.clamp(0, 1).cpu(), strict=True)
+        return [self._merged(*each) for each in each_image], maps[-1]
 
     def _familiar(self, hints: list[Detection], last_layer: torch.Tensor) -> list[Detection]:
         """A head taught on twenty photos fires on things it never saw. The backbone knows a fence from a face."""

@@ -76,7 +76,7 @@ class Follower:
         self.settings, self._find = settings, find
         self._tracker = trackers.tracker_for(settings.tracker, settings.threshold)
         self._open: dict[int, Passage] = {}
-        self._asked, self._looked, self._looks = -1, -1, 0
+        self._asked, self._looked, self._looks = -1, 0.0, 0
         self.passed_over = 0
 
     @property
@@ -93,8 +93,12 @@ class Follower:
         """Returns the passages that are over."""
         images, over = [frame.image(LOOK_PIXELS) for frame in frames], []
         for frame, image, found in zip(frames, images, self._find(images) if images else [], strict=True):
-            tick, region = _tick(frame.time), self.settings.region
-            looks, self._looked, self._looks = max(1, tick - self._looked), tick, self._looks + 1
+            tick, region, looks = (
+                _tick(frame.time),
+                self.settings.region,
+                (frame.time - self._looked) * LOOKS_PER_SECOND,
+            )
+            self._looked, self._looks = frame.time, self._looks + 1
             over += self._close(
                 track
                 for track, passage in self._open.items()

@@ -13,7 +13,7 @@ from django.db.models import F
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from herd import files, storage, videos
+from herd import files, playable, storage, videos
 from herd.errors import Refused
 from herd.herds import lock_herd
 from herd.models import Batch, Media, Trait
@@ -26,7 +26,7 @@ from recognition.worker.matcher import Matcher
 from recognition.worker.passages import Setup
 
 SLICE_SECONDS = 0.5
-FRAMES_AT_ONCE = 4
+FRAMES_AT_ONCE = 6
 FRAMES_TO_LABEL = 20
 FRAMES_CONSIDERED = 200
 LABELED_PIXELS = 1280
@@ -98,7 +98,7 @@ def _run_through(recognizer: Recognizer, job: Job) -> Generator[Progress, None, 
         return Ending(Job.State.NEEDS_BOX, f"Draw a box around each {word} in some of its frames.")
     follower, setup = made
     same = Job.objects.filter(media=media, trait=job.trait, state=Job.State.DONE, setup=repr(setup))
-    if (note := same.values_list("remark", flat=True).first()) is None:
+    if (note := same.values_list("remark", flat=True).first()) is None or not media.playable.exists():
         _drop_undecided(media, setup)
         note = yield from _follow(job, follower, setup)
     Job.objects.filter(pk=job.pk).update(setup=repr(setup), remark=note)
@@ -115,7 +115,7 @@ def _run_through(recognizer: Recognizer, job: Job) -> Generator[Progress, None, 
 
 def _follow(job: Job, follower: Follower, setup: Setup) -> Generator[Progress, None, str]:
     """Returns what the uploader should know."""
-    media, due, last = job.media, [], 0.0
+    media, due, last, count = job.media, [], 0.0, 0
 
     def keep(over: list[Passage]) -> None:
         for passage in over:
@@ -123,7 +123,7 @@ def _follow(job: Job, follower: Follower, setup: Setup) -> Generator[Progress, N
                 naming.identify(_matcher(job), sighting)
 
     for frame in _copying(media):
-        last = frame.time
+        last, count = frame.time, count + 1
         if frame.time < job.resume_at - 1:
             yield Progress(job.position, job.resume_at)
         elif follower.wants(frame):
@@ -134,12 +134,12 @@ def _follow(job: Job, follower: Follower, setup: Setup) -> Generator[Progress, N
                 yield Progress(last, last if follower.open_since is None else follower.open_since)
     keep(follower.look(due) + follower.finish())
     notes = []
-    if videos.is_cut_short(last, media.duration or 0):
+    if videos.is_cut_short(last, count, media.duration or 0):
         whole = f" of {videos.clock(media.duration)}" if media.duration else ""
         notes.append(f"The video is cut short: it holds {videos.clock(last)}{whole}.")
         Media.objects.filter(pk=media.pk, duration=0).update(duration=last)
-    if count := follower.passed_over:
-        notes.append(f"{count} partly visible animal{pluralize(count, ' was,s were')} passed over.")
+    if partial := follower.passed_over:
+        notes.append(f"{partial} partly visible animal{pluralize(partial, ' was,s were')} passed over.")
     return " ".join(notes)
 
 
@@ -152,7 +152,7 @@ def _copying(media: Media) -> Iterator[videos.Frame]:
         abandoned.unlink(missing_ok=True)
     unfinished = media.playable.with_suffix(f".{uuid4().hex}.part")
     try:
-        with closing(videos.Copy(unfinished)) as copy:
+        with closing(playable.Copy(unfinished)) as copy:
             for frame in videos.frames(media.original):
                 copy.add(frame, frame.time)
                 yield frame

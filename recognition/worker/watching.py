@@ -10,7 +10,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from herd import batches, files, storage, videos
+from herd import batches, files, playable, storage, videos
 from herd.errors import Refused
 from herd.models import Camera, Media, Trait
 from recognition import queue, recognizers, uploads
@@ -72,7 +72,7 @@ class _Recording:
         facts = {"format": "mp4", "width": width, "height": height, "duration": 0.0, "captured_at": began}
         self._media = Media(herd=camera.herd, sha256=name, recorded_as=name, **facts)
         self._camera, self._setup, self._is_stored = camera, setup, False
-        self._copy, self.origin, self._cover = videos.Copy(self._media.original, is_live=True), first.time, latest
+        self._copy, self.origin, self._cover = playable.Copy(self._media.original, is_live=True), first.time, latest
 
     def add(self, frame: videos.Frame) -> None:
         self._media.duration = frame.time - self.origin

@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from itertools import count, islice, takewhile
 
+import av
 import numpy as np
 import psutil
 import pytest
@@ -24,13 +25,14 @@ from recognition.vision.encoder import Encoder
 from recognition.vision.specs import DINO, DINO_LAST_LAYER, ENCODERS
 from recognition.vision.whitening import Whitening
 from tests import lanes
-from tests.farm import yolo_line
-from tests.processes import Site
+from tests.farm import muzzle_lane, yolo_line
+from tests.herdid.test_watch import camera, watching
+from tests.processes import Site, wait_for, write_photos
 from tests.shared_data import SHARED_DATA, needs_shared_data
 
 pytestmark = needs_shared_data
 COATS, CLIPS, BODY = SHARED_DATA / "cattle-coat", SHARED_DATA / "video", ["--trait", "body"]
-SEED = int(os.environ.get("LANE_SEED", "2027"))
+SEED = int(os.environ.get("LANE_SEED", "31"))
 VOTES_NEEDED = 10 / 13  # seconds: the paper's ten frames, at its 13 frames a second
 
 
@@ -156,14 +158,26 @@ def test_lanes(taught, tmp_path):
         print(f"the paper's vote at 3 frames a second, {needed} needed: right {right}, wrong {wrong}, let in {let_in}")
 
 
+def repeat(source, target, times):
+    with av.open(target, "w") as written:
+        for turn in range(times):
+            with av.open(source) as read:
+                given = read.streams.video[0]
+                stream = written.streams[0] if turn else written.add_stream_from_template(given)
+                for packet in read.demux(given):
+                    if packet.dts is not None:
+                        packet.pts, packet.dts = (stamp + turn * given.duration for stamp in (packet.pts, packet.dts))
+                        packet.stream = stream
+                        written.mux(packet)
+
+
 def test_speed_and_memory(taught, tmp_path):
+    """The long video is the short one ten times over."""
     rng = np.random.default_rng(SEED + 1)
-    for minutes in (1, 10):
-        endless = (passage for _ in count() for passage in shuffled(passages_of("known", 1, rng), rng))
-        frames = takewhile(
-            lambda frame, end=60 * minutes: frame[0] < end, lanes.lane(endless, SEED + minutes, (1920, 1080), drops=0)
-        )
-        lanes.write_video(tmp_path / f"{minutes}.mp4", frames, options={"preset": "superfast", "crf": "23", "g": "50"})
+    endless = (passage for _ in count() for passage in shuffled(passages_of("known", 1, rng), rng))
+    frames = takewhile(lambda frame: frame[0] < 60, lanes.lane(endless, SEED + 1, (1920, 1080), drops=0))
+    lanes.write_video(tmp_path / "1.mp4", frames, options={"preset": "superfast", "crf": "23", "g": "50"})
+    repeat(tmp_path / "1.mp4", tmp_path / "10.mp4", 10)
     for minutes in (1, 10):
         workers = psutil.Process(taught.pid("worker")).children()
         began, peak, lines = time.monotonic(), 0, []
@@ -221,3 +235,21 @@ def test_blanking_the_background():
                 [(whiten(own) @ centers.T).argmax(axis=1) == index for index, own in enumerate(probes)]
             ).mean(),
         )
+
+
+def test_how_soon_a_stream_names_an_animal(site, tmp_path):
+    """Drawn muzzles, served on loopback at their own pace. The first loads the networks."""
+    site.serve()
+    site.run(
+        "enroll",
+        write_photos(tmp_path / "herd", {f"{n}/a.jpg": (n, 0) for n in range(8)}),
+        "--trait",
+        "muzzle",
+        "--cropped",
+    )
+    walkers, began, delays = lanes.write_video(tmp_path / "lane.mp4", muzzle_lane(range(12))), [], []
+    with camera([(tmp_path / "lane.mp4").read_bytes()], began) as address, watching(site, address) as lines:
+        for number, walker in enumerate(walkers):
+            wait_for(lambda number=number: len(lines()) > number, 30)
+            delays.append(round(time.monotonic() - began[0] - max(walker.boxes), 1))
+    print("seconds from leaving the picture to being printed:", delays)

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from herd import arrivals, pieces, videos
+from herd import arrivals, pieces, playable, videos
 from herd.errors import Refused
 from herd.models import BatchItem
 from herdid.commands.drawing import muzzle_photo
@@ -47,7 +47,7 @@ def test_each_format_gives_every_frame_at_its_time(tmp_path, format, codec):
 def test_uneven_timestamps_are_kept_in_the_frames_and_in_the_copy(tmp_path):
     times = [0, 0.08, 0.4, 1.2, 1.28, 2.6]
     (path := tmp_path / "clip.mp4").write_bytes(video_of(fading(times)))
-    copy = videos.Copy(tmp_path / "copy.mp4")
+    copy = playable.Copy(tmp_path / "copy.mp4")
     for frame in videos.frames(path):
         copy.add(frame, frame.time)
     copy.close()
@@ -57,7 +57,7 @@ def test_uneven_timestamps_are_kept_in_the_frames_and_in_the_copy(tmp_path):
 @needs_shared_data
 def test_a_phones_video_stands_upright_and_its_copy_tells_no_place(tmp_path):
     path = SHARED_DATA / "camera-files" / "rotated-phone.mp4"
-    first, copy = next(videos.frames(path)), videos.Copy(tmp_path / "copy.mp4")
+    first, copy = next(videos.frames(path)), playable.Copy(tmp_path / "copy.mp4")
     copy.add(first, 0)
     copy.close()
     assert first.raw.width > first.raw.height
@@ -65,6 +65,13 @@ def test_a_phones_video_stands_upright_and_its_copy_tells_no_place(tmp_path):
     with av.open(tmp_path / "copy.mp4") as played:
         assert played.streams.video[0].width < played.streams.video[0].height
         assert not any("location" in name for name in played.metadata)
+
+
+def test_a_slow_camera_is_not_taken_for_a_cut_file_and_long_pauses_keep_their_time(tmp_path):
+    (path := tmp_path / "clip.mp4").write_bytes(video_of([(time, fading()[0][1], []) for time in (0, 1, 2, 300, 301)]))
+    assert [frame.time for frame in videos.frames(path)] == [0, 1, 2, 300, 301]
+    assert not videos.is_cut_short(9, 10, stated=10)
+    assert videos.is_cut_short(7, 8, stated=10)
 
 
 def test_the_time_of_recording_is_read():

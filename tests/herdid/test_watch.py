@@ -1,10 +1,13 @@
+import io
 import json
 import signal
 import subprocess
 import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import av
 
 from herdid.commands.drawing import muzzle_photo
 from tests.farm import muzzle_lane, video_of
@@ -12,18 +15,23 @@ from tests.processes import wait_for, write_photos
 
 
 @contextmanager
-def camera(clips):
-    """Serves one clip to each connection at about the pace of a camera, then hangs up."""
+def camera(clips, began=None):
+    """Plays one clip to each connection at its own pace, then hangs up. Notes in `began` when each starts."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            content, seconds = clips.pop(0) if clips else (b"", 0)
-            self.send_response(200 if content else 503)
+            if not clips:
+                return self.send_error(503)
+            self.send_response(200)
             self.end_headers()
-            with suppress(OSError):
-                for part in range(100):
-                    self.wfile.write(content[part * len(content) // 100 : (part + 1) * len(content) // 100])
-                    time.sleep(seconds / 100)
+            start, options = time.monotonic(), {"flush_packets": "1"}
+            (began if began is not None else []).append(start)
+            with av.open(io.BytesIO(clips.pop(0))) as clip, av.open(self.wfile, "w", "mpegts", options) as sent:
+                stream = sent.add_stream_from_template(clip.streams.video[0])
+                for packet in (each for each in clip.demux() if each.dts is not None):
+                    time.sleep(max(0, start + packet.dts * packet.time_base - time.monotonic()))
+                    packet.stream = stream
+                    sent.mux(packet)
 
         def log_message(self, *_):
             pass
@@ -63,7 +71,7 @@ def test_watching_a_stream_that_drops_and_then_a_folder(site, tmp_path):
         "muzzle",
         "--cropped",
     )
-    clips = [(video_of(muzzle_lane(animals), "mpegts"), 4) for animals in ([1, 8], [2])]
+    clips = [video_of(muzzle_lane(animals)) for animals in ([1, 8], [2])]
     with camera(clips) as address, watching(site, address, "--camera", "Race") as lines:
         wait_for(lambda: len(lines()) == 3)
         assert [line["animal"] or line["decision"] for line in lines()] == ["1", "new", "2"]

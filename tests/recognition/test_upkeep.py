@@ -82,7 +82,7 @@ def test_old_video_is_dropped_and_its_passages_stay(farm, owner):
     passage = tracks.passages(farm.herd).get(pk=passage.pk)
     assert pictures.portrait(passage.crop).exists()
     assert "no longer kept" in owner.get(f"/herds/{farm.herd.pk}/videos/{video.pk}/").text
-    uploads.run_again(result.item.batch, "muzzle", False)
+    uploads.run_again(result.item.batch, "face", False)
     farm.work()
     assert fresh(passage).animal.tag == "1"
 
