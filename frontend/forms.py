@@ -44,9 +44,17 @@ class OwnerForm(UserCreationForm):
         self.fields["password2"].help_text = ""
 
 
+class LongSelect(forms.Select):
+    """Django's own renders two templates for each option, which shows with 600 of them."""
+
+    template_name = "parts/long_select.html"
+
+
 class HerdForm(forms.ModelForm):
     time_zone = forms.ChoiceField(
-        choices=[(name, name) for name in TIME_ZONES], help_text="Camera times are read as local to this zone."
+        choices=[(name, name) for name in TIME_ZONES],
+        widget=LongSelect,
+        help_text="Camera times are read as local to this zone.",
     )
     traits = forms.MultipleChoiceField(
         choices=Trait.choices,

@@ -569,6 +569,10 @@ class Migration(migrations.Migration):
             model_name="event",
             index=models.Index(fields=["herd", "kind", "date"], name="herd_event_herd_id_603668_idx"),
         ),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(fields=["herd", "date", "id"], name="herd_event_herd_id_5826ce_idx"),
+        ),
         migrations.AddConstraint(
             model_name="camera",
             constraint=models.UniqueConstraint(

@@ -147,4 +147,4 @@ class Event(models.Model):
 
     class Meta:
         ordering = ["date", "id"]
-        indexes = [models.Index(fields=["herd", "kind", "date"])]
+        indexes = [models.Index(fields=["herd", "kind", "date"]), models.Index(fields=["herd", "date", "id"])]

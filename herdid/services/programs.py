@@ -8,11 +8,12 @@ import sys
 from herdid.services.daemon import Daemon, ServiceError
 
 # Else the C library hands each array of a megabyte back to the system, and faults it in again for the next.
-_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20)}
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20)}
+_KEEP_MEMORY["MALLOC_ARENA_MAX"] = "2"  # each arena keeps its own
 
 
 def worker_processes() -> int:
-    """At least two, so that one computes while the other waits for the database. Each needs about 600 MB."""
+    """At least two, so that one computes while the other waits for the database. Each needs about 1 GB."""
     return min(4, max(2, (os.cpu_count() or 1) // 2))
 
 

@@ -42,7 +42,7 @@ def _convert(network: torch.nn.Module, example: torch.Tensor, path: Path) -> Non
             Path(scratch, "whole").rename(path.parent)
 
 
-@lru_cache(maxsize=12)
+@lru_cache(maxsize=8)
 def _request(path: Path, threads: int, half: bool) -> Any:
     """The precision is named, or Arm processors would choose one that is too coarse."""
     options = {"INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": "bf16" if half else "f32"}

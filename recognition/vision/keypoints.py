@@ -1,7 +1,6 @@
 """Verifies that two muzzles carry the same pattern, by counting points that match and lie alike."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -29,30 +28,23 @@ class Keypoints:
 
     positions: NDArray[np.complexfloating]
     frames: NDArray[np.complexfloating]
-    descriptors: Floats
+    halves: tuple[Floats, Floats]  # what mirroring keeps of each descriptor, and what it negates
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Keypoints":
-        records = np.frombuffer(stored, _RECORD)
-        x, y, size, angle = (records[name].astype(np.float32) for name in ("x", "y", "size", "angle"))
-        root_sift = unit(np.sqrt(records["descriptor"], dtype=np.float32))
-        return cls(x + 1j * y, size * np.exp(1j * angle), root_sift)
+        positions, frames, descriptors = unpacked(stored)
+        own, mirrored = descriptors[:, :64], descriptors[:, _MIRRORED_BINS[:64]]
+        return cls(positions, frames, ((own + mirrored) * 0.5**0.5, (own - mirrored) * 0.5**0.5))
 
     def agreeing(self, other: "Keypoints") -> Places:
-        """Front cameras and some apps save mirror images, so those count too."""
+        """Front cameras and some apps save mirror images, so those count too. One product serves both ways."""
         if min(len(self.positions), len(other.positions)) < 2:
             return NO_PLACES
-        even, odd = (ours @ theirs.T for ours, theirs in zip(self._halves, other._halves, strict=True))
+        even, odd = (ours @ theirs.T for ours, theirs in zip(self.halves, other.halves, strict=True))
         if len(direct := _vouched(self.positions, self.frames, other, even + odd)) >= CONCLUSIVE:
             return direct
         even -= odd
         return max(direct, _vouched(-self.positions.conj(), -self.frames.conj(), other, even), key=len)
-
-    @cached_property
-    def _halves(self) -> tuple[Floats, Floats]:
-        """What mirroring keeps of each descriptor, and what it negates. So both ways cost one product."""
-        own, mirrored = self.descriptors[:, :64], self.descriptors[:, _MIRRORED_BINS[:64]]
-        return (own + mirrored) * 0.5**0.5, (own - mirrored) * 0.5**0.5
 
     def as_fractions(self, places: NDArray[np.complexfloating], crop_size_wh: tuple[int, int]) -> Floats:
         return np.abs(np.column_stack([places.real, places.imag])) * PIXELS / _working_size(crop_size_wh)
@@ -74,6 +66,13 @@ def packed(*columns: NDArray) -> bytes:
     for name, values in zip(_RECORD.names or (), columns, strict=True):
         records[name] = values
     return records.tobytes()
+
+
+def unpacked(stored: bytes) -> tuple[NDArray[np.complexfloating], NDArray[np.complexfloating], Floats]:
+    """Positions, frames and RootSIFT descriptors."""
+    records = np.frombuffer(stored, _RECORD)
+    x, y, size, angle = (records[name].astype(np.float32) for name in ("x", "y", "size", "angle"))
+    return x + 1j * y, size * np.exp(1j * angle), unit(np.sqrt(records["descriptor"], dtype=np.float32))
 
 
 def consistent(here: NDArray, there: NDArray, turn: NDArray) -> NDArray[np.intp]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import count
 from types import SimpleNamespace
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -42,7 +42,7 @@ class FreeTracker:
         # Detectors' scores differ too much in scale to be mixed with the overlap.
         general = {"track_buffer": LOST_LOOKS, "match_thresh": MATCH, "fuse_score": False}
         unused = {"gmc_method": None, "with_reid": False, "proximity_thresh": 0, "appearance_thresh": 0}
-        self._tracker: Any = confined.BOTSORT(SimpleNamespace(**thresholds, **general, **unused))
+        self._tracker = cast(Any, confined.BOTSORT(SimpleNamespace(**thresholds, **general, **unused)))
         self._overlap_costs = self._tracker.get_dists
         self._tracker.multi_predict, self._tracker.get_dists = self._predict, self._costs
         self._tracker.kalman_filter._std_weight_velocity = AGILITY  # its own is for 30 looks a second

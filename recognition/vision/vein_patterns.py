@@ -11,12 +11,13 @@ from PIL import Image
 from scipy.spatial import KDTree
 
 from recognition.vision import Floats, keypoints, unit, veins
-from recognition.vision.keypoints import NO_PLACES, Keypoints, Places
+from recognition.vision.keypoints import NO_PLACES, Places
 
 SPACING = 6  # pixels between the points along a vein
 MOST_POINTS = 450
 SURROUNDINGS = 11  # SIFT's size at half scale: a point is described by the veins within about a quarter of the ear
 SEEDS, FEWEST_POINTS = 80, 20
+FEWEST_SEEDS = 28  # that lie alike. Most unrelated ears stop here; of one drawn ear, over 70 do
 REACHES = (14, 11, 9, 7, 5, 4, 3, 3)  # pixels: how far a point looks for its vein, as the fit tightens
 ON_THE_VEIN, PARALLEL = 2.2, 0.93  # pixels; the cosine between two directions
 STIFFNESS = 0.02
@@ -64,14 +65,17 @@ class VeinPattern:
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "VeinPattern":
-        points = Keypoints.from_bytes(stored)
-        width, height = np.resize(np.abs(points.frames), 2).round().tolist()
-        positions = points.positions.real * width + 1j * points.positions.imag * height
-        return cls(positions, np.exp(1j * np.angle(points.frames)), points.descriptors, (width, height))
+        fractions, frames, descriptors = keypoints.unpacked(stored)
+        width, height = np.resize(np.abs(frames), 2).round().tolist()
+        positions = fractions.real * width + 1j * fractions.imag * height
+        return cls(positions, np.exp(1j * np.angle(frames)), descriptors, (width, height))
 
     def agreeing(self, other: "VeinPattern") -> Places:
         """Places on the veins that both share, less as many as chance would give."""
-        if min(len(self.positions), len(other.positions)) < FEWEST_POINTS or len(seeds := self._seeds(other)) < 4:
+        if (
+            min(len(self.positions), len(other.positions)) < FEWEST_POINTS
+            or len(seeds := self._seeds(other)) < FEWEST_SEEDS
+        ):
             return NO_PLACES
         ours = (self.positions - self.positions.mean()) / veins.SIDE
         terms = np.column_stack([ours**0, ours, ours.conj(), ours**2, ours * ours.conj(), ours.conj() ** 2])
@@ -99,7 +103,7 @@ class VeinPattern:
         phases = self._both_ways @ _frequencies()
         return unit(np.concatenate([np.cos(phases).sum(axis=0), np.sin(phases).sum(axis=0)]) + 1e-6)
 
-    @cached_property
+    @property
     def _both_ways(self) -> Floats:
         """A vein has no forward."""
         return np.vstack([self.descriptors, self.descriptors[:, _REVERSED_BINS]])

@@ -62,7 +62,8 @@ def peak_memory(site):
         while not is_over.wait(5):
             with suppress(psutil.Error):
                 processes = {*site.processes(), psutil.Process(site.server.pid)}
-                peak[0] = max(peak[0], sum(each.memory_full_info().pss for each in processes))
+                sizes = sorted(each.memory_full_info().pss // 10**6 for each in processes)
+                peak[:] = max(peak, sizes, key=sum)
 
     threading.Thread(target=watch, daemon=True).start()
     yield peak
@@ -115,7 +116,7 @@ def test_one_photo_and_memory(photos, tmp_path):
             report(f"one photo during a batch of {LONG_BATCH}", identify, 40)
             assert waiting()
             wait_for(lambda: time.sleep(2) or not waiting(), 3600)
-        print(f"the batch took {time.monotonic() - began:.0f} s, with {peak[0] / 1e9:.2f} GB at the peak")
+        print(f"the batch took {time.monotonic() - began:.0f} s, with {sum(peak)} MB at the peak:", peak)
 
         site.stop()
         report("restart until the site answers", lambda _: site.serve(), 1)
