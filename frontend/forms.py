@@ -88,7 +88,7 @@ class TokenForm(forms.Form):
 class UpkeepForm(forms.ModelForm):
     class Meta:
         model = Upkeep
-        fields = ["backup_folder", "backup_days", "backups_kept", "video_days"]
+        fields = Upkeep.SETTINGS
 
 
 class RunForm(forms.Form):

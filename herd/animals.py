@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import BigIntegerField, Case, Exists, F, OuterRef, Q, QuerySet, Subquery, When
-from django.db.models.functions import Coalesce, Upper
+from django.db.models.functions import Coalesce
 from django.db.models.lookups import Exact
 
 from herd import tags
@@ -32,11 +32,7 @@ def update(animal: Animal, by: User | None = None, **fields: Any) -> Animal:
 def _save(herd: Herd, animal: Animal | None, by: User | None, fields: dict[str, Any]) -> Animal:
     options = {name: fields.pop(name) for name in ("tagged_on", "corrects_tags") if name in fields}
     ledger = Ledger(herd, by, [animal.pk] if animal else [], fields.values())
-    moves = []
-    if (name := fields.pop("group", None)) is not None:
-        group = ledger.group(name) if name.strip() else None
-        if (group and (group.pk or -1)) != (animal and animal.group_id):
-            moves = [Event(kind=Event.Kind.MOVE, date=ledger.today, group=group)]
+    moves = [] if (group := fields.pop("group", None)) is None else ledger.move(animal, group)
     saved = ledger.edit(animal, fields, moves, **options)
     ledger.save()
     return Animal.objects.get(pk=saved.pk)
@@ -83,7 +79,7 @@ def follow_events(animals: Sequence[Animal]) -> None:
 
 def wearing(animals: QuerySet[Animal], tag: str, day: date) -> Animal | None:
     """By a tag of any kind. If two may have had it, the one that got it last, or else gave it up first."""
-    worn = tags_spelled(tag).filter(is_worn_on(day), animal__in=animals)
+    worn = Tag.spelled(tag).filter(is_worn_on(day), animal__in=animals)
     worn = worn.filter(Q(animal__left_on=None) | Q(animal__left_on__gte=day)).select_related("animal")
     ended = Coalesce("until", "animal__left_on")
     found = worn.order_by(F("since").desc(nulls_last=True), ended.asc(nulls_last=True), "id").first()
@@ -92,7 +88,7 @@ def wearing(animals: QuerySet[Animal], tag: str, day: date) -> Animal | None:
 
 def named(herd: Herd, tag: str) -> Animal:
     """The animal that wears the tag, or else the last to leave with it."""
-    left_with_it = tags_spelled(tag).filter(until=None).values("animal")
+    left_with_it = Tag.spelled(tag).filter(until=None).values("animal")
     animal = (
         wearing(herd.animals.all(), tag, herd.day_of())
         or herd.animals.filter(pk__in=left_with_it).order_by("left_on").last()
@@ -105,10 +101,6 @@ def named(herd: Herd, tag: str) -> Animal:
 def surviving_id(animal_id: UUID) -> UUID:
     merged = Animal.with_deleted.filter(pk=animal_id, merged_into__isnull=False).first()
     return merged.survivor.pk if merged else animal_id
-
-
-def tags_spelled(tag: str) -> QuerySet[Tag]:
-    return Tag.objects.alias(upper=Upper("value")).filter(upper__in=tags.spellings(tag))
 
 
 def is_worn_on(day: Any) -> Q:

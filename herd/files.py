@@ -75,6 +75,6 @@ def large(media: Media) -> Path:
 
 def _picture(media: Media, folder: str, long_side: int, decoded: Image.Image | None = None) -> Path:
     path = media.file(folder, "jpeg")
-    if not path.exists():
+    if not (storage.fetched(path) if media.is_dropped else path).exists():
         save_picture(decoded or image_of(media, long_side), path, long_side)
     return path

@@ -47,11 +47,9 @@ class Ledger:
         self._groups = {group.name.upper(): group for group in herd.groups.all()}
         ids = list(ids)
         own = [value for tagged in herd.animals.filter(pk__in=ids).values_list(*Tag.FIELDS) for value in tagged]
-        values = {
-            each for text in [*mentioned, *own] if isinstance(text, str) and text for each in tags.spellings(text)
-        }
-        worn = Tag.objects.annotate(upper=Upper("value")).filter(upper__in=values, animal__in=herd.animals.all())
-        rows = list(worn.values_list("animal", "kind", "upper"))
+        typed = [text for text in [*mentioned, *own] if isinstance(text, str) and text]
+        worn = Tag.spelled(*typed).filter(animal__in=herd.animals.all())
+        rows = list(worn.values_list("animal", "kind", Upper("value")))
         self._worn_before = {(kind, value) for _, kind, value in rows}
         for animal in herd.animals.filter(pk__in={*ids, *(row[0] for row in rows)}).select_related("dam", "sire"):
             self._stored[animal.pk] = animal
@@ -66,6 +64,12 @@ class Ledger:
         """The present one first, then those that left last."""
         found = (self._animals[each] for each in self._wearers.get((field, value.upper()), ()))
         return sorted(found, key=lambda animal: animal.left_on or date.max, reverse=True)
+
+    def move(self, animal: Animal | None, group_name: str) -> list[Event]:
+        """The event that takes it to that group today, unless it is there. An empty name is no group."""
+        group = self.group(group_name) if group_name.strip() else None
+        is_there = (group and (group.pk or -1)) == (animal and animal.group_id)  # a new group has no id yet
+        return [] if is_there else [Event(kind=Event.Kind.MOVE, date=self.today, group=group)]
 
     def group(self, name: str) -> Group:
         name = _text(" ".join(name.split()), "group's name", 100)

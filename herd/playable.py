@@ -34,8 +34,10 @@ class Copy:
         if self._stream is None:
             options = {"preset": "ultrafast", "crf": "29", "g": "24", "threads": "1"}
             self._stream = self._container.add_stream("libx264", COPY_RATE, options, time_base=_MILLISECOND)
-            self._stream.width, self._stream.height = frame.fitted(COPY_PIXELS)
-        small = picture.reformat(self._stream.width, self._stream.height, "yuv420p", interpolation="FAST_BILINEAR")
+            self._stream.cctx.width, self._stream.cctx.height = frame.fitted(COPY_PIXELS)
+        small = picture.reformat(
+            self._stream.cctx.width, self._stream.cctx.height, "yuv420p", interpolation="FAST_BILINEAR"
+        )
         small.pts, small.time_base, small.pict_type = round(time * 1000), _MILLISECOND, 0
         self._container.mux(self._stream.encode(small))
 

@@ -151,7 +151,7 @@ def clock(seconds: float) -> str:
 @contextmanager
 def _opened(file: IO[bytes]) -> Iterator[InputContainer]:
     try:
-        container: Any = av.open(file, "r", container_options=_ONLY_FILES, metadata_errors="replace")
+        container: Any = av.open(file, "r", container_options=_ONLY_FILES)
     except (av.FFmpegError, OSError) as error:
         raise NotAVideo("This video can't be read. Use MP4, MOV, MKV or AVI, and copy it completely.") from error
     with container:

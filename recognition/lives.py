@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 from django.db import transaction
@@ -10,7 +11,7 @@ from django.db.models import DurationField, F, Func, Max, Min, OuterRef, Q, Subq
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from herd import animals, files, limits
+from herd import animals, files, limits, storage
 from herd.errors import Conflict, Refused
 from herd.herds import lock_herd
 from herd.ledger import EARLIEST, Ledger
@@ -101,7 +102,8 @@ def _transfer_sightings(animal: Animal, origin: Herd) -> None:
         media, is_new = Media.objects.get_or_create(herd=animal.herd, sha256=old.sha256, defaults=facts)
         if is_new:
             Media.objects.filter(pk=media.pk).update(created_at=old.created_at)
-        for theirs, ours in [(old.original, media.original), (old.playable, media.playable)]:
+        originals, sighting.media = _kept_files(sighting), media
+        for theirs, ours in zip(originals, _kept_files(sighting), strict=True):
             if theirs.exists() and not ours.exists():
                 with theirs.open("rb") as source, files.writing(ours, durably=True) as copied:
                     shutil.copyfileobj(source, copied)
@@ -113,6 +115,14 @@ def _transfer_sightings(animal: Animal, origin: Herd) -> None:
         galleries.rebuild(recognizers.lock(origin.pk, trait), animal)  # so that what waits there is matched again
         recognizers.recognizer_for(animal.herd, trait)
     crops.update(label=None, is_embedding_due=F("is_reference"), is_reference=False)
+
+
+def _kept_files(sighting: Sighting) -> list[Path]:
+    """Once a video is dropped, its pictures are all that is left of it."""
+    if not (media := sighting.media).is_video:
+        return [media.original]
+    cover = storage.fetched(media.file("previews", "jpeg"))
+    return [media.original, media.playable, cover, *(crop.picture for crop in sighting.crops.all())]
 
 
 @transaction.atomic

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 
 from herd.models import BOXED_TRAITS, Animal, Batch, BatchItem
-from recognition.models import Decision, Job, Sighting, Status, bulky_fields
+from recognition.models import CANDIDATES, Decision, Job, Sighting, Status, bulky_fields
 
 
 class Candidate(NamedTuple):
@@ -80,11 +80,11 @@ def candidates_of(sightings: Sequence[Sighting]) -> dict[Sighting, list[Candidat
         candidates = [Candidate(each, chance) for each, chance in found if each and each.herd_id == sighting.herd_id]
         if sighting.status == Status.MATCH and sighting.animal and sighting.animal not in dict(candidates):
             # It was registered from this photo, or merged with the animal that the photo matched.
-            return [Candidate(sighting.animal, 1 - sum(chance for _, chance in candidates)), *candidates][:5]
+            return [Candidate(sighting.animal, 1 - sum(chance for _, chance in candidates)), *candidates][:CANDIDATES]
         if sighting.status != Status.CONFIRMED or not sighting.animal:
             return candidates
         others = [Candidate(animal, 0.0) for animal, _ in candidates if animal != sighting.animal]
-        return [Candidate(sighting.animal, 1.0), *others][:5]
+        return [Candidate(sighting.animal, 1.0), *others][:CANDIDATES]
 
     return {sighting: ranked(sighting) for sighting in sightings}
 

@@ -13,11 +13,10 @@ from herd.errors import Conflict, Refused
 from herd.models import Batch, BatchItem, Herd, Media, User
 from recognition import actions, decisions, pictures, queue, recognizers, results
 from recognition.actions import Recorder
-from recognition.models import Action, Crop, Decision, Sighting, Status, Track
+from recognition.models import CANDIDATES, Action, Crop, Decision, Sighting, Status, Track
 from recognition.vision.paths import VIEWS, Point
 
 HANDOVER_SECONDS = 0.7  # for so long, a track that ends and the one that takes over may both be there
-CANDIDATES = 5
 ROWS_AT_ONCE = 500
 NO_CLEAR_VIEW = "It has no clear view of the animal."
 

@@ -91,7 +91,7 @@ def write_video(path, frames, codec="libx264", options=None, metadata=None, **co
         for time, pixels, shown in frames:
             if stream is None:
                 stream = file.add_stream(codec, RATE, options or {"preset": "ultrafast", "crf": "20", "g": "25"})
-                stream.height, stream.width = pixels.shape[:2]
+                stream.cctx.height, stream.cctx.width = pixels.shape[:2]
             frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
             frame.pts, frame.time_base = round(time * RATE), Fraction(1, RATE)
             file.mux(stream.encode(frame))

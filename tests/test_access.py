@@ -130,7 +130,7 @@ def routes(farm, member):
             *[(name, [herd]) for name in ("video-guide", "new-camera")],
             ("camera", [herd, camera]),
         ],
-        "owner": [("new-herd", []), ("status", [])],
+        "owner": [("new-herd", []), ("status", []), ("api-status", [])],
     }
     writes = {
         "viewer": [
@@ -210,7 +210,11 @@ def routes(farm, member):
             ("dataset-export", [], "get", {"herd": herd}),
             ("api-identify", [], "post", file),
         ],
-        "owner": [("herd-list", [], "post", {"name": "New"}), ("status", [], "post", {"video_days": 1})],
+        "owner": [
+            ("herd-list", [], "post", {"name": "New"}),
+            ("status", [], "post", {"video_days": 1}),
+            ("api-status", [], "patch", {"video_days": 1}),
+        ],
     }
     listed = [(*route, "get", {}, least) for least, some in reads.items() for route in some]
     return listed + [(*route, least) for least, some in writes.items() for route in some]

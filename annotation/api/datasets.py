@@ -11,14 +11,13 @@ from rest_framework.views import APIView
 
 from annotation.datasets import exporting, importing
 from annotation.datasets.source import Source
-from herd.api.access import ScopedKeyField, caller, herd_to_change
+from herd.api.access import InHerdSerializer, caller, herd_to_change
 from herd.api.conventions import UploadField, WhateverIsAccepted, validated
-from herd.models import BOXED_CHOICES, Herd, Role
+from herd.models import BOXED_CHOICES, Role
 from herdid import paths
 
 
-class ImportSerializer(serializers.Serializer):
-    herd = ScopedKeyField(queryset=Herd.objects.all(), required=False)
+class ImportSerializer(InHerdSerializer):
     file = UploadField(help_text="A zip of a YOLO, COCO, Pascal VOC or LabelMe dataset.")
     trait = serializers.ChoiceField(BOXED_CHOICES)
     classes = serializers.ListField(child=serializers.CharField(), default=list, help_text="Those that are the trait.")
@@ -34,8 +33,7 @@ class ImportedSerializer(serializers.Serializer):
     problems = serializers.ListField(child=serializers.CharField())
 
 
-class ExportSerializer(serializers.Serializer):
-    herd = ScopedKeyField(queryset=Herd.objects.all(), required=False)
+class ExportSerializer(InHerdSerializer):
     trait = serializers.ChoiceField(BOXED_CHOICES, required=False, help_text="Needed when several are labeled.")
     format = serializers.ChoiceField(list(exporting.FORMATS), default="yolo")
 

@@ -13,9 +13,9 @@ from rest_framework.reverse import reverse
 
 from annotation import editing, queue
 from herd import access
-from herd.api.access import ScopedKeyField, ScopedViewSet, caller, herd_to_change
+from herd.api.access import InHerdSerializer, ScopedKeyField, ScopedViewSet, caller, herd_to_change
 from herd.api.conventions import IdFilter, validated
-from herd.models import BOXED_CHOICES, Animal, Batch, Herd, Media, Role
+from herd.models import BOXED_CHOICES, Animal, Batch, Media, Role
 from herd.paging import SELDOM_COUNTED
 from recognition import labels
 from recognition.api.trainings import TrainingSerializer
@@ -93,8 +93,7 @@ class SaveSerializer(serializers.Serializer):
     complete = serializers.BooleanField(default=False, help_text="With `finish`: delete proposals not in `changes`.")
 
 
-class ClaimSerializer(serializers.Serializer):
-    herd = ScopedKeyField(queryset=Herd.objects.all(), required=False)
+class ClaimSerializer(InHerdSerializer):
     trait = serializers.ChoiceField(BOXED_CHOICES)
     count = serializers.IntegerField(min_value=0, max_value=48, default=1)
     batch = ScopedKeyField(queryset=Batch.objects.all(), pk_field=serializers.UUIDField(), required=False)

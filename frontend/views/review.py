@@ -14,7 +14,7 @@ from herd.errors import Conflict, Refused
 from herd.ledger import TagTaken
 from herd.models import Animal, Batch, Herd, Role
 from recognition import actions, answers, decisions, results, review
-from recognition.models import SETTLED_BY_PERSON, Action, Sighting, Status
+from recognition.models import CANDIDATES, SETTLED_BY_PERSON, Action, Sighting, Status
 
 PHOTOS_SHOWN = 100
 ANIMALS_OFFERED = 12
@@ -153,9 +153,9 @@ def _candidates(photos: list[Sighting], filed_under: Animal | None) -> list[resu
     for candidates in results.candidates_of(photos).values():
         for animal, chance in candidates:
             confidence[animal] += chance / len(photos)
-    best = sorted(confidence, key=lambda animal: -confidence[animal])[:5]
+    best = sorted(confidence, key=lambda animal: -confidence[animal])[:CANDIDATES]
     if filed_under and filed_under not in best:
-        best = [*best[:1], filed_under, *best[1:4]]
+        best = [*best[:1], filed_under, *best[1 : CANDIDATES - 1]]
     return [results.Candidate(animal, confidence[animal]) for animal in best]
 
 

@@ -77,7 +77,7 @@ class AnimalFilter(filters.FilterSet):
         day: date | None = self.form.cleaned_data["on"]
         if name == "on":
             return queryset
-        ever = queryset.filter(pk__in=animals.tags_spelled(value).values("animal"))
+        ever = queryset.filter(pk__in=Tag.spelled(value).values("animal"))
         herds = Herd.objects.filter(pk__in=ever.values("herd"))
         wearers = (animals.wearing(each.animals.all(), value, day or each.day_of()) for each in herds)
         return queryset.filter(pk__in=[animal.pk for animal in wearers if animal])

@@ -7,7 +7,7 @@ from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Upper
 
-from herd import limits
+from herd import limits, tags
 from herd.models.herds import Herd, User
 
 Record = TypeVar("Record", bound=models.Model)
@@ -118,6 +118,12 @@ class Tag(models.Model):
     class Meta:
         ordering = ["id"]
         indexes = [models.Index(Upper("value"), name="tags_by_value")]
+
+    @classmethod
+    def spelled(cls, *typed: str) -> models.QuerySet["Tag"]:
+        """Of any kind, in any letter case or reader's spelling."""
+        values = {each for text in typed for each in tags.spellings(text)}
+        return cls.objects.alias(upper=Upper("value")).filter(upper__in=values)
 
 
 class Event(models.Model):

@@ -148,9 +148,7 @@ class _Importer:
         if (weight := read.get("weight", read.get("weight_lb"))) is not None:
             events.append(Event(kind=Event.Kind.WEIGHT, date=read.get("weight_date", today), weight_kg=weight))
         if "group" in read and not (animal and "group" in self.given.get(animal.pk, {})):
-            group = self.ledger.group(read["group"])
-            if animal is None or group.pk is None or group.pk != animal.group_id:
-                events.append(Event(kind=Event.Kind.MOVE, date=today, group=group))
+            events += self.ledger.move(animal, read["group"])
         return events
 
 

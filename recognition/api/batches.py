@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from herd import access, batches, pieces
-from herd.api.access import ScopedKeyField, ScopedViewSet, caller, herd_to_change
+from herd.api.access import InHerdSerializer, ScopedKeyField, ScopedViewSet, caller, herd_to_change
 from herd.api.conventions import IdFilter, UploadField, validated
 from herd.models import Batch, BatchItem, Camera, Herd, Role, Trait
 from recognition import lives, results, uploads
@@ -85,9 +85,8 @@ class RunSerializer(serializers.Serializer):
     cropped = serializers.BooleanField(required=False, allow_null=True, help_text="Default: as the batch was made.")
 
 
-class IdentifySerializer(serializers.Serializer):
+class IdentifySerializer(InHerdSerializer):
     file = UploadField()
-    herd = ScopedKeyField(queryset=Herd.objects.all(), required=False)
     trait = serializers.ChoiceField(Trait.choices, required=False, help_text="Default: all that the herd uses.")
     cropped = serializers.BooleanField(default=False, help_text="The image is the trait itself.")
 

@@ -8,9 +8,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from herd import access
-from herd.api.access import ScopedKeyField, ScopedViewSet, caller, herd_to_change
+from herd.api.access import InHerdSerializer, ScopedViewSet, caller, herd_to_change
 from herd.api.conventions import IdFilter, UploadField, validated
-from herd.models import Herd, Role, Trait
+from herd.models import Role, Trait
 from recognition import retrainings, trainings
 from recognition.models import ModelVersion, Training
 from recognition.vision import recipes
@@ -50,8 +50,7 @@ class TrainingSerializer(serializers.ModelSerializer):
         ]
 
 
-class StartSerializer(serializers.Serializer):
-    herd = ScopedKeyField(queryset=Herd.objects.all(), required=False)
+class StartSerializer(InHerdSerializer):
     trait = serializers.ChoiceField(Trait.choices)
     kind = serializers.ChoiceField(ModelVersion.Kind.choices, default=ModelVersion.Kind.DETECTOR)
     recipe = serializers.ChoiceField([*RECIPES, *recipes.NAMES], required=False, help_text="`quick` or `default`.")

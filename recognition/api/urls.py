@@ -17,6 +17,7 @@ from recognition.api.events import EventViewSet
 from recognition.api.inquiries import CheckUpView, CheckViewSet, DismissView
 from recognition.api.pictures import CropViewSet, MediaViewSet
 from recognition.api.sightings import DecisionViewSet, SightingViewSet
+from recognition.api.status import StatusView
 from recognition.api.trainings import DetectorViewSet, TrainingViewSet
 from recognition.api.videos import CameraViewSet, VideoViewSet
 
@@ -44,6 +45,7 @@ urlpatterns = [
     path("", login_required(SpectacularSwaggerSplitView.as_view(url_name="api-schema")), name="api-reference"),
     path("schema/", SpectacularAPIView.as_view(), name="api-schema"),
     path("identify/", IdentifyView.as_view(), name="api-identify"),
+    path("status/", StatusView.as_view(), name="api-status"),
     path("changes/", ChangesView.as_view(), name="api-changes"),
     path("check-up/", CheckUpView.as_view(), name="api-check-up"),
     path("check-up/dismiss/", DismissView.as_view(), name="api-dismiss"),

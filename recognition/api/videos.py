@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from typing import Any
 
-import django_filters as filters
 from django.db.backends.postgresql.psycopg_any import NumericRange
 from django.http import Http404, HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
@@ -17,7 +16,8 @@ from whitenoise.responders import StaticFile
 
 from herd import access, cameras, limits
 from herd.api.access import ScopedKeyField, ScopedViewSet, caller, herd_to_change
-from herd.api.conventions import IdFilter, WhateverIsAccepted, validated
+from herd.api.animals import HerdFilter
+from herd.api.conventions import WhateverIsAccepted, validated
 from herd.models import Camera, Herd, Media, Role
 from recognition import tracks
 
@@ -45,10 +45,6 @@ class CameraSerializer(serializers.ModelSerializer):
         return cameras.save(camera, **validated_data)
 
 
-class InHerdFilter(filters.FilterSet):
-    herd = IdFilter()
-
-
 class CameraViewSet(
     mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.CreateModelMixin, mixins.UpdateModelMixin, ScopedViewSet
 ):
@@ -56,7 +52,7 @@ class CameraViewSet(
 
     queryset = Camera.objects.all()
     serializer_class = CameraSerializer
-    filterset_class = InHerdFilter
+    filterset_class = HerdFilter
     http_method_names = ["get", "post", "patch"]
 
 
@@ -85,7 +81,7 @@ class VideoViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ScopedViewS
 
     queryset = Media.objects.filter(duration__isnull=False).order_by("-created_at")
     serializer_class = VideoSerializer
-    filterset_class = InHerdFilter
+    filterset_class = HerdFilter
 
     @extend_schema(responses={(200, "video/mp4"): OpenApiTypes.BINARY})
     @action(detail=True, content_negotiation_class=WhateverIsAccepted, filterset_class=None)

@@ -3,6 +3,7 @@ from recognition.models.inquiries import IdentityCheck, Suspicion
 from recognition.models.jobs import Job
 from recognition.models.labels import Label, Labeling
 from recognition.models.sightings import (
+    CANDIDATES,
     FOR_REVIEW,
     NAMED,
     NEVER_MATCHED,
@@ -29,6 +30,7 @@ from recognition.models.versions import (
 
 __all__ = [
     "ACTIVE",
+    "CANDIDATES",
     "FOR_REVIEW",
     "NAMED",
     "NEVER_MATCHED",

@@ -49,6 +49,7 @@ WAITING = [Status.UNSURE, Status.NEW]
 NAMED = [Status.MATCH, Status.CONFIRMED]
 SETTLED_BY_PERSON = [Status.CONFIRMED, Status.DISCARDED]
 NEVER_MATCHED = -1
+CANDIDATES = 5  # kept for each sighting
 FOR_REVIEW = Q(status__in=WAITING) | Q(status=Status.MATCH, sampled_as__isnull=False)
 
 

@@ -5,6 +5,8 @@ from django.db import models
 class Upkeep(models.Model):
     """The installation's one row of what it does to keep its data safe."""
 
+    SETTINGS = ["backup_folder", "backup_days", "backups_kept", "video_days"]
+
     backup_folder = models.CharField(
         max_length=500, blank=True, help_text="On another disk. Leave it empty for no scheduled backups."
     )

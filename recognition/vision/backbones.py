@@ -37,6 +37,13 @@ def precision() -> torch.dtype:
     return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
+def numbers_for(name: str) -> compiled.Numbers:
+    """On a processor. Eight bits suit the transformer, which only locates; they would blur the ResNets' vectors."""
+    if precision() == torch.bfloat16:
+        return "bf16"
+    return "i8" if name == DINO and torch.cpu._is_avx2_supported() else "f32"
+
+
 def download(repository: str, file_name: str, folder: Path) -> Path:
     """Downloads once. A file that is already in the folder needs no network."""
     if not (folder / file_name).exists():
@@ -101,4 +108,4 @@ def feature_maps(
     if device().type == "cuda":
         return [layer.float() for layer in _on_gpu(name, folder, tuple(layers), size_wh)(batch.to(precision()))]
     stem = folder / "compiled" / "-".join(map(str, [name, *layers, *size_wh]))
-    return compiled.run(stem, partial(Stages, name, folder, layers, size_wh), batch, precision() == torch.bfloat16)
+    return compiled.run(stem, partial(Stages, name, folder, layers, size_wh), batch, numbers_for(name))

@@ -53,6 +53,12 @@ class Box(NamedTuple):
 WHOLE = Box(0.0, 0.0, 1.0, 1.0)
 
 
+def shrunk(image: Image.Image, long_side: int, filter: Image.Resampling = Image.Resampling.BICUBIC) -> Image.Image:
+    """Pillow's own `thumbnail` rounds a thin image's short side to nothing."""
+    scale = min(1, long_side / max(image.size))
+    return image.resize([max(1, round(side * scale)) for side in image.size], filter, reducing_gap=2)
+
+
 class Detection(NamedTuple):
     box: Box
     score: float

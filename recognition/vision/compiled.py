@@ -8,29 +8,34 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
 
+from recognition.vision.quantized import quantize
+
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # it then uses a stub that sends nothing
+Numbers = Literal["f32", "bf16", "i8"]
 
 
-def run(stem: Path, build: Callable[[], torch.nn.Module], batch: torch.Tensor, half: bool) -> list[torch.Tensor]:
+def run(stem: Path, build: Callable[[], torch.nn.Module], batch: torch.Tensor, numbers: Numbers) -> list[torch.Tensor]:
     """`build` gives the network, which is converted once and kept at `stem`. It takes one image of this size."""
     import openvino
 
-    path = stem.with_name(f"{stem.name}-{openvino.get_version().partition('-')[0]}") / "model.xml"
+    path = stem.with_name(f"{stem.name}-{numbers}-{openvino.get_version().partition('-')[0]}") / "model.xml"
     if not path.exists():
-        _convert(build(), batch[:1], path)
-    request = _request(path, torch.get_num_threads(), half)
+        _convert(build(), batch[:1], path, numbers)
+    request = _request(path, torch.get_num_threads(), numbers == "bf16")
     outputs = [request.infer(image[None].numpy()).to_tuple() for image in batch.contiguous()]
     return [torch.from_numpy(np.concatenate(layer)) for layer in zip(*outputs, strict=True)]
 
 
-def _convert(network: torch.nn.Module, example: torch.Tensor, path: Path) -> None:
+def _convert(network: torch.nn.Module, example: torch.Tensor, path: Path, numbers: Numbers) -> None:
     import openvino
 
+    if numbers == "i8":
+        quantize(network)
     path.parent.parent.mkdir(parents=True, exist_ok=True)
     with warnings.catch_warnings(action="ignore"), tempfile.TemporaryDirectory(dir=path.parent.parent) as scratch:
         model = openvino.convert_model(network, example_input=example, input=list(example.shape))

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 from PIL import Image, ImageDraw
 
 from recognition.vision import quality, trackers, variety
-from recognition.vision.boxes import WHOLE, Box, Detection
+from recognition.vision.boxes import WHOLE, Box, Detection, shrunk
 from recognition.vision.paths import VIEWS, Point
 from recognition.vision.trackers import LOOKS_PER_SECOND, LOST_LOOKS
 
@@ -158,7 +158,7 @@ class Follower:
         worth = detection.score * detail**0.5 * (1 - covered) * (1 if is_whole else 0.2) * (not judged.flaw)
         if settings.blanks_background and detection.outline:
             crop = without_background(crop, box, detection.outline)
-        crop.thumbnail((KEPT_PIXELS, KEPT_PIXELS))
+        crop = shrunk(crop, KEPT_PIXELS)
         point = Point(time, *(round(float(value), 4) for value in (*box, detection.score, worth)))
         return View(point, crop, judged, is_whole, variety.signature(crop))
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from skimage import morphology
 
-from recognition.vision.boxes import WHOLE, Box
+from recognition.vision.boxes import WHOLE, Box, shrunk
 
 Mask = NDArray[np.bool_]
 Pixels = NDArray[np.float32]
@@ -56,8 +56,7 @@ def find_ear(photo: Image.Image) -> Box | None:
 
 
 def trace(crop: Image.Image) -> Tracing:
-    crop = crop.copy()
-    crop.thumbnail((LARGEST_CROP, LARGEST_CROP), Image.Resampling.BILINEAR)
+    crop = shrunk(crop, LARGEST_CROP, Image.Resampling.BILINEAR)
     pixels = np.asarray(crop)
     coarse = cv2.resize(pixels, (SEARCH_PIXELS, SEARCH_PIXELS), interpolation=cv2.INTER_AREA)
     if (mask := _glowing(coarse.astype(np.float32))) is None:

@@ -8,7 +8,7 @@ from threadpoolctl import ThreadpoolController
 
 from herdid.services.programs import worker_processes
 
-ALL = torch.get_num_threads()
+ALL = torch.get_num_threads()  # before anything has lowered it
 
 
 def share(is_alone: bool) -> None:

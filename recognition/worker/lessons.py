@@ -14,9 +14,9 @@ from herd import files
 from herd.herds import lock_herd
 from recognition.models import ModelVersion, Training
 from recognition.vision.backbones import Weights
+from recognition.worker import cores
 
 REPORT_SECONDS = 0.5
-THREADS = torch.get_num_threads()  # before any lesson has lowered it
 
 
 class Cancelled(Exception):
@@ -39,7 +39,7 @@ class Lesson:
     def _make_room(self) -> None:
         """Threads that must share a core wait for each other at every layer, which slows both programs fivefold."""
         others = (psutil.cpu_percent() * (psutil.cpu_count() or 1) - self._process.cpu_percent()) / 100
-        torch.set_num_threads(max(1, min(THREADS, round((psutil.cpu_count() or 1) - others))))
+        torch.set_num_threads(max(1, min(cores.ALL, round((psutil.cpu_count() or 1) - others))))
 
     def _locked(self) -> Training:
         """Until the transaction ends, it can no longer be cancelled."""

@@ -14,7 +14,7 @@ from django.db.models import QuerySet
 from herd.animals import is_absent_on
 from herd.models import Animal, Event
 from recognition import galleries
-from recognition.models import Embedding, Gallery, ModelVersion, Recognizer, Sighting, StoredWhitening
+from recognition.models import CANDIDATES, Embedding, Gallery, ModelVersion, Recognizer, Sighting, StoredWhitening
 from recognition.vectors import packed, unpack
 from recognition.vision import Floats, matching, patterns, unit
 from recognition.vision.matching import Evidence
@@ -22,7 +22,6 @@ from recognition.vision.trials import best_points
 from recognition.vision.whitening import Whitening
 from recognition.worker import encoders, shortlists
 
-CANDIDATES = 5
 FRAMES_VERIFIED = 2
 ABSENT = "It matches {}, which the records say was not on the farm that day."
 CACHED_VECTORS = 12_000

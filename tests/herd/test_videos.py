@@ -74,9 +74,9 @@ def test_a_slow_camera_is_not_taken_for_a_cut_file_and_long_pauses_keep_their_ti
     assert videos.is_cut_short(7, 8, stated=10)
 
 
-def test_the_time_of_recording_is_read():
-    content = video_of(fading(), metadata={"creation_time": "2026-03-01T20:15:00Z"})
-    facts = videos.describe(io.BytesIO(content), ZoneInfo("Pacific/Auckland"))
+def test_the_time_of_recording_is_read_beside_a_title_that_is_not_utf8():
+    content = video_of(fading(), metadata={"creation_time": "2026-03-01T20:15:00Z", "title": "Kuhe im Stall"})
+    facts = videos.describe(io.BytesIO(content.replace(b"Kuhe", b"K\xfche")), ZoneInfo("Pacific/Auckland"))
     assert facts.captured_at == datetime(2026, 3, 1, 20, 15, tzinfo=UTC)
 
 

@@ -7,11 +7,12 @@ import pytest
 from django.utils import timezone
 
 from herd.errors import Refused
+from herd.models import Herd
 from herdid import paths
-from recognition import pictures, tracks, uploads
+from recognition import lives, pictures, tracks, uploads
 from recognition.models import Upkeep
 from recognition.upkeep import backups, inventory, schedule
-from tests.farm import fresh, muzzle_lane, video_of
+from tests.farm import Farm, fresh, muzzle_lane, video_of
 
 
 @pytest.fixture
@@ -89,3 +90,25 @@ def test_old_video_is_dropped_and_its_passages_stay(farm, owner):
     assert farm.run("identify", clip, cropped=False)[0].sightings == [passage]
     assert fresh(video).original.exists()
     assert video.playable.exists()
+
+
+def test_an_animal_enrolled_from_a_dropped_video_is_still_recognized_in_another_herd(farm, manager):
+    (result,) = farm.run("enroll", {"1/lane.mp4": video_of(muzzle_lane([1]))}, cropped=False)
+    schedule.drop_video(timezone.now())
+    other = Farm(Herd.objects.create(name="Other"))
+    lives.transfer([result.item.animal], other.herd, manager)
+    other.work()
+    assert list(inventory.faults()) == []
+    assert other.identify((1, 5))[0].animal == result.item.animal
+
+
+def test_the_api_gives_the_status_and_schedules_backups(farm, owner, tmp_path):
+    def patch(**fields):
+        return owner.patch("/api/v1/status/", fields, content_type="application/json")
+
+    assert owner.get("/api/v1/status/").json()["upkeep"]["backed_up_at"] is None
+    assert "folder that exists" in patch(backup_folder=str(tmp_path / "absent")).json()["detail"]
+    assert patch(backup_folder=str(tmp_path), backups_kept=3).json()["upkeep"]["backups_kept"] == 3
+    schedule.do_what_is_due()
+    now = owner.get("/api/v1/status/").json()
+    assert (now["waiting"], now["upkeep"]["backed_up_to"]) == (0, str(*tmp_path.glob("*.zip")))

@@ -15,6 +15,7 @@ from recognition.vision.encoder import Encoder
 from recognition.vision.specs import DINO, ENCODERS, RESNET_50
 
 AWKWARD = [Image.new("RGB", size, "gray") for size in [(1, 1), (3, 900), (900, 2)]]
+AGREEMENT = {"f32": 0.9999, "bf16": 0.995, "i8": 0.98}  # cosines
 edges = st.lists(st.integers(0, 100), min_size=2, max_size=2, unique=True).map(sorted)
 boxes = st.builds(lambda x, y: Box(x[0] / 100, y[0] / 100, x[1] / 100, y[1] / 100), edges, edges)
 
@@ -56,10 +57,11 @@ def test_box_geometry(box, window):
     assert min(box.cut_from(Image.new("RGB", (7, 5))).size) >= 1
 
 
-@pytest.mark.parametrize("half", [False, True][: 1 + (backbones.precision() == torch.bfloat16)])
+@pytest.mark.parametrize("is_exact", [True, False])
 @pytest.mark.parametrize(("name", "layers", "size"), [(DINO, [3, 7, 11], (224, 224)), (RESNET_50, [3], (128, 128))])
-def test_openvino_agrees_with_torch(name, layers, size, half, monkeypatch):
-    monkeypatch.setattr(backbones, "precision", lambda: torch.bfloat16 if half else torch.float32)
+def test_openvino_agrees_with_torch(name, layers, size, is_exact, monkeypatch):
+    numbers = "f32" if is_exact else backbones.numbers_for(name)
+    monkeypatch.setattr(backbones, "numbers_for", lambda _: numbers)
     images = [muzzle(animal, 0).convert("RGB") for animal in (1, 2)]
     with torch.no_grad():
         pixels = backbones.normalized(backbones.pixels_of(images, size) / 255)
@@ -67,4 +69,4 @@ def test_openvino_agrees_with_torch(name, layers, size, half, monkeypatch):
     for ours, theirs in zip(
         backbones.feature_maps(name, paths.weights_dir(), layers, images, size), expected, strict=True
     ):
-        assert torch.cosine_similarity(ours.cpu().flatten(1), theirs.flatten(1)).min() > (0.995 if half else 0.9999)
+        assert torch.cosine_similarity(ours.cpu().flatten(1), theirs.flatten(1)).min() > AGREEMENT[numbers]
