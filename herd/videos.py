@@ -126,7 +126,7 @@ def decoded(container: InputContainer, origin: float | None = None) -> Iterator[
     """Passes over damaged frames, and ends where the file does. Time never runs backward."""
     stream = container.streams.video[0]
     if not stream.codec_context.is_open:
-        stream.thread_type = "AUTO"
+        stream.cctx.thread_type = "AUTO"
     usual_step, stretch = 1 / float(stream.guessed_rate or 25), float(stream.sample_aspect_ratio or 1)
     time, longest_gap = None, max(LONGEST_GAP, _stated_duration(container))  # a camera may record only on motion
     for raw in _raw_frames(container):

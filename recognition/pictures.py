@@ -9,11 +9,10 @@ from herd import files, photos
 from herd.errors import Refused
 from herd.models import Media, Trait
 from recognition.models import Crop
-from recognition.vision.boxes import WHOLE, Box
+from recognition.vision.boxes import ENOUGH_PIXELS, WHOLE, Box
 
 CROP_PIXELS = 448
 PORTRAIT_PIXELS = 360
-ENOUGH_PIXELS = 224
 FRAME_PIXELS = 1920
 
 

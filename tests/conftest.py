@@ -3,8 +3,8 @@ from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
 from herd import accounts, throttle
-from herd.models import Herd, Role, User
-from tests.farm import Farm
+from herd.models import Role, User
+from tests.farm import Farm, hill_farm
 from tests.processes import Site
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -23,7 +23,7 @@ def no_requests_counted():
 
 @pytest.fixture
 def herd(db):
-    return Herd.objects.create(name="Hill Farm", time_zone="Pacific/Auckland")
+    return hill_farm()
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from annotation.datasets import importing
 from annotation.datasets.source import Source
-from herd.models import Batch
+from herd.models import Batch, Herd
 from herdid.commands.drawing import muzzle_photo
 from recognition import answers, results, uploads
 from recognition.vision.boxes import Box
@@ -51,12 +51,15 @@ def scene(number, orientation=1):
     return encoded(stored, exif=exif, quality=92), Box(x / 640, y / 480, (x + size) / 640, (y + size) / 480)
 
 
-def marking(animal, shot):
+RESTLESS = {"degrees": 22, "shift": 20}  # more than the stock network bears, so that learning shows
+
+
+def marking(animal, shot, degrees=15, shift=9):
     """A drawn blaze. Each shot has its own pose and shadow, and each pair of shots its own day."""
     rng, own = np.random.default_rng([animal, shot]), np.random.default_rng(animal)
     pattern = cv2.resize(own.normal(size=(6, 5)), (96, 128), interpolation=cv2.INTER_CUBIC) > 0
-    pose = cv2.getRotationMatrix2D((48, 64), rng.uniform(-15, 15), rng.uniform(0.85, 1.2))
-    pose[:, 2] += rng.uniform(-9, 9, 2)
+    pose = cv2.getRotationMatrix2D((48, 64), rng.uniform(-1, 1) * degrees, rng.uniform(0.85, 1.2))
+    pose[:, 2] += rng.uniform(-1, 1, 2) * shift
     pixels = cv2.warpAffine(50 + 130.0 * pattern, pose, (96, 128), borderMode=cv2.BORDER_REPLICATE)
     pixels = pixels * cv2.resize(rng.uniform(0.6, 1.3, (3, 3)), (96, 128)) + rng.normal(
         0, rng.uniform(1, 25), (128, 96)
@@ -89,6 +92,10 @@ def yolo_dataset(numbers):
         files[f"images/{number}.jpg"], box = scene(number)
         files[f"labels/{number}.txt"] = yolo_line(box)
     return files
+
+
+def hill_farm():
+    return Herd.objects.create(name="Hill Farm", time_zone="Pacific/Auckland")
 
 
 class Farm:
@@ -127,8 +134,8 @@ class Farm:
         self.run(Batch.Purpose.ENROLL, files)
         return [self.herd.animals.get(tag=str(animal)) for animal in animals]
 
-    def enroll_markings(self, animals, shots=range(6)):
-        files = {f"{animal}/{shot}.jpg": marking(animal, shot) for animal in animals for shot in shots}
+    def enroll_markings(self, animals, shots=range(6), **pose):
+        files = {f"{animal}/{shot}.jpg": marking(animal, shot, **pose) for animal in animals for shot in shots}
         self.run(Batch.Purpose.ENROLL, files, traits=["face"])
 
     def identify(self, *photos, **options):

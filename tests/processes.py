@@ -17,10 +17,12 @@ from herdid.commands.drawing import muzzle_photo
 
 
 def wait_for(condition, seconds=120):
-    deadline = time.monotonic() + seconds
+    """A costly condition is asked seldom, or it would take the cores from the workers that it waits for."""
+    deadline = (asked := time.monotonic()) + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.1)
+        time.sleep(min(0.5, max(0.1, 10 * (time.monotonic() - asked))))
+        asked = time.monotonic()
     return value
 
 

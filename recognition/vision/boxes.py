@@ -51,6 +51,7 @@ class Box(NamedTuple):
 
 
 WHOLE = Box(0.0, 0.0, 1.0, 1.0)
+ENOUGH_PIXELS = 224  # along a crop, for every encoder
 
 
 def shrunk(image: Image.Image, long_side: int, filter: Image.Resampling = Image.Resampling.BICUBIC) -> Image.Image:

@@ -18,6 +18,7 @@ from recognition.vision.specs import DINO, DINO_LAST_LAYER, MOST_BOXES, Detector
 SMALL_AREA = 0.04  # of the photo: a box of about three cells a side
 ZOOM = 2.5
 HINT_SHARE = 0.35  # of the threshold
+OBVIOUS_SCORE = 0.7
 CHANNELS = 384
 
 
@@ -75,7 +76,10 @@ class Detector:
 
     def find(self, images: Sequence[Image.Image]) -> list[list[Detection]]:
         """Each image's boxes, the surest first. Those under the spec's threshold are only hints."""
-        found = self._look(images, self.spec.first_scale)
+        if self.spec.first_scale < 1:
+            found = [self._obvious(image) or self._look([image])[0] for image in images]
+        else:
+            found = self._look(images)
         if self.spec.looks_closer:
             found = [self._closer(image, hints) for image, hints in zip(images, found, strict=True)]
             for index, image in enumerate(images):
@@ -85,9 +89,8 @@ class Detector:
 
     def glance(self, images: Sequence[Image.Image]) -> list[list[Detection]]:
         """For a video's frames in order: one look each. What is strange in the last is dropped from them all."""
-        size = self.spec.width, self.spec.height
-        earlier = self._hints(images[:-1], size, with_last_layer=False)[0] if images[:-1] else []
-        (last,), last_layer = self._hints(images[-1:], size, with_last_layer=True)
+        earlier = self._hints(images[:-1], with_last_layer=False)[0] if images[:-1] else []
+        (last,), last_layer = self._hints(images[-1:], with_last_layer=True)
         familiar = self._familiar(last, last_layer[0])
         strange = [hint.box for hint in last if hint not in familiar]
         return [
@@ -108,23 +111,20 @@ class Detector:
         )
         return self._merged(scores, boxes.view(-1, 4))
 
+    def _obvious(self, image: Image.Image) -> list[Detection]:
+        """A cheap look, with fewer pixels and layers. It counts only if it is sure of all that it sees."""
+        (hints,), _ = self._hints([image], with_last_layer=False, scale=self.spec.first_scale)
+        return hints if all(hint.score >= OBVIOUS_SCORE for hint in hints) else []
+
     def _look(self, images: Sequence[Image.Image], scale: float = 1) -> list[list[Detection]]:
-        size = round(self.spec.width * scale), round(self.spec.height * scale)
-        is_trusting = self.spec.trusted_from < 1
-        found, last_layers = self._hints(images, size, with_last_layer=not is_trusting)
-        for index, hints in enumerate(found):
-            if not is_trusting:
-                found[index] = self._familiar(hints, last_layers[index])
-            elif any(self.spec.threshold <= hint.score < self.spec.trusted_from for hint in hints):
-                (last_layer,) = feature_maps(DINO, self._folder, [DINO_LAST_LAYER], [images[index]], size)
-                found[index] = self._familiar(hints, last_layer[0])
-        return found
+        return list(map(self._familiar, *self._hints(images, with_last_layer=True, scale=scale)))
 
     @torch.no_grad()
     def _hints(
-        self, images: Sequence[Image.Image], size_wh: tuple[int, int], with_last_layer: bool
+        self, images: Sequence[Image.Image], with_last_layer: bool, scale: float = 1
     ) -> tuple[list[list[Detection]], torch.Tensor]:
         """Also returns the deepest layer that ran."""
+        size_wh = round(self.spec.width * scale), round(self.spec.height * scale)
         maps = feature_maps(
             DINO, self._folder, [*self.spec.layers, *[DINO_LAST_LAYER] * with_last_layer], images, size_wh
         )

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 from PIL import Image, ImageDraw
 
 from recognition.vision import quality, trackers, variety
-from recognition.vision.boxes import WHOLE, Box, Detection, shrunk
+from recognition.vision.boxes import ENOUGH_PIXELS, WHOLE, Box, Detection, shrunk
 from recognition.vision.paths import VIEWS, Point
 from recognition.vision.trackers import LOOKS_PER_SECOND, LOST_LOOKS
 
@@ -17,7 +17,7 @@ POOL = 10  # views kept while it passes
 FEWEST_LOOKS = 3  # a box that is seen less is a flicker
 LONGEST_SECONDS = 900  # an animal that stays in view is named, and then followed anew
 LOOK_PIXELS, DETAIL_PIXELS = 960, 1920
-ENOUGH_PIXELS, KEPT_PIXELS = 224, 448
+KEPT_PIXELS = 448
 BORDER = 0.004  # of the picture; a box this near its edge is cut by it
 IN_REGION, WHOLLY_IN_REGION = 0.3, 0.9  # of a box's area
 RESUMED_WITHIN = 0.5

@@ -48,7 +48,6 @@ class DetectorSpec:
     is_crowded: bool = False
     looks_closer: bool = True
     first_scale: float = 1  # of the first look at a photo; what fills much of it needs fewer pixels
-    trusted_from: float = 1  # a box that scores so much needs no check by the backbone's last layers
     # YOLO's: the classes to report, of those that the network has
     classes: tuple[int, ...] = (0,)
     class_count: int = 1
@@ -100,7 +99,7 @@ class ShippedDetector(NamedTuple):
     photos: int  # that it was trained on
 
 
-DETECTORS = {"muzzle": ShippedDetector("muzzle-detector-1", DetectorSpec(first_scale=0.875, trusted_from=0.7), 286)}
+DETECTORS = {"muzzle": ShippedDetector("muzzle-detector-1", DetectorSpec(first_scale=0.875), 286)}
 ENCODERS = {
     # Phone photos often lie sideways, and the keypoints do the fine work.
     "muzzle": ("muzzle-stock-1", EncoderSpec(RESNET_50, (128, 128), 3, turns=(0, 90), keypoints=True)),

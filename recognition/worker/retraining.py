@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 from django.db import transaction
 from django.db.models import F, Window
-from django.db.models.functions import RowNumber
+from django.db.models.functions import MD5, RowNumber
 
 from herd.errors import Refused
 from herdid import paths
@@ -105,7 +105,10 @@ class EncoderLesson(Lesson):
         return self._conclude((rehearsal, learner.network.weights()), scoring, report, float(gains.mean()))
 
     def _read(self) -> list[list[Crop]]:
-        """Each animal's latest confirmed crops, oldest first. In a huge herd, a random part of the animals."""
+        """Each animal's latest confirmed crops, oldest first. In a huge herd, a random part of the animals.
+
+        The animals are shuffled by their tags, so that the same herd always keeps the same ones back for its test.
+        """
         per_minute = PHOTOS_PER_MINUTE * (10 if device().type == "cuda" else 1)
         most = int(np.clip(per_minute * self._budget / 60, FEWEST_READ, MOST_READ))
         crops = retrainings.teachable(self._training.herd, self._training.trait)
@@ -114,10 +117,11 @@ class EncoderLesson(Lesson):
         )
         latest = Window(RowNumber(), partition_by="sighting__animal", order_by=[F("sighting__seen_at").desc(), "-pk"])
         ranked = crops.filter(sighting__animal__in=animals).annotate(rank=latest).filter(rank__lte=MOST_PER_ANIMAL)
+        ranked = ranked.annotate(lot=MD5("sighting__animal__tag"))
         chosen = list(ranked.select_related("sighting__media").order_by("rank")[:most])
         if not chosen:
             raise Refused("There are no confirmed photos to learn from.")
-        chosen.sort(key=lambda crop: (str(crop.sighting.animal_id), crop.sighting.seen_at, crop.pk))
+        chosen.sort(key=lambda crop: (crop.lot, str(crop.sighting.animal_id), crop.sighting.seen_at, crop.pk))
         return [list(own) for _, own in groupby(chosen, lambda crop: crop.sighting.animal_id)]
 
     def _photos(self, crops: list[Crop], seen: set[Any]) -> list[Photo]:

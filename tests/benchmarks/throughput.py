@@ -50,7 +50,7 @@ def send(site, api, contents):
             lambda each: api.post(f"{batch}/files/", files={"file": (str(each[0]), each[1]())}), enumerate(contents)
         ):
             reply.raise_for_status()
-    return lambda: time.sleep(0.2) or api.get(f"{batch}/").json()["progress"]["waiting"]
+    return lambda: api.get(f"{batch}/").json()["progress"]["waiting"]
 
 
 @contextmanager

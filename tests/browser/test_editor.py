@@ -112,7 +112,7 @@ def test_drawing_with_mouse_keys_and_touch_ends_in_a_detector(page, editor):
         box = editor.true_box()
         editor.drag(box[:2], box[2:])
         editor.finish()
-    expect(page.locator("#list button")).to_have_text(["1 Face, proposed"])
+    expect(page.locator("#list button")).to_have_text(["1 Face, proposed"], timeout=400_000)  # after a training
     assert Box(*editor.corners()[0]).iou(editor.true_box()) > 0.7
     wait_for(lambda: page.request.get("/api/v1/sightings/").json()["count"] >= SCENES)
 

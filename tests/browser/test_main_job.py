@@ -31,7 +31,7 @@ def test_from_the_first_visit_to_a_strangers_history(page, site, tmp_path):
     page.set_viewport_size({"width": 390, "height": 800})
     page.get_by_role("main").get_by_role("link", name="Review 2").click()
     if page.get_by_text("The photo is blurred.").is_visible():  # files are sent three at a time, in no fixed order
-        page.get_by_role("link", name="Skip").click()
+        page.get_by_role("main").get_by_role("link", name="Skip").click()
     expect(page.get_by_text("2 photos that seem to be one animal.")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     page.wait_for_load_state()

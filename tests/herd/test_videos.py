@@ -63,7 +63,7 @@ def test_a_phones_video_stands_upright_and_its_copy_tells_no_place(tmp_path):
     assert first.raw.width > first.raw.height
     assert first.image().width < first.image().height
     with av.open(tmp_path / "copy.mp4") as played:
-        assert played.streams.video[0].width < played.streams.video[0].height
+        assert played.streams.video[0].cctx.width < played.streams.video[0].cctx.height
         assert not any("location" in name for name in played.metadata)
 
 

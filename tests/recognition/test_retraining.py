@@ -1,19 +1,23 @@
 """Retraining, going live and rolling back, on drawn markings."""
 
+import re
 from dataclasses import replace
 from datetime import datetime
+from types import SimpleNamespace
 
 import pytest
+from django.db import transaction
 from django.utils import timezone
 
 from herd.errors import Conflict, Refused
+from herd.models import Herd
+from herdid.commands.training import roll_back
 from recognition import decisions, nightly, recognizers, reports, results, retrainings, trainings
 from recognition.models import Embedding, Gallery, ModelVersion, Sighting
 from recognition.vision import examination, recipes
-from recognition.worker import lessons
-from recognition.worker.matcher import Matcher
+from recognition.worker import lessons, matcher
 from recognition.worker.steps import step
-from tests.farm import fresh, marking
+from tests.farm import RESTLESS, Farm, fresh, hill_farm, marking
 
 HERD = range(1, 13)
 
@@ -24,7 +28,11 @@ def epochs(monkeypatch):
     real = recipes.recipe_for
 
     def limit(count):
-        monkeypatch.setattr(recipes, "recipe_for", lambda *given: replace(real(*given), epochs=count))
+        def shortened(*given):
+            recipe = real(*given)
+            return replace(recipe, spec=replace(recipe.spec, members=1), epochs=count)
+
+        monkeypatch.setattr(recipes, "recipe_for", shortened)
 
     limit(1)
     return limit
@@ -35,10 +43,20 @@ def any_candidate_wins(monkeypatch, epochs):
     monkeypatch.setattr(examination, "is_better", lambda *_: True)
 
 
+@pytest.fixture(scope="module")
+def enrolled(django_db_setup, django_db_blocker):
+    """Enrolled once, in a transaction around those of the tests."""
+    with django_db_blocker.unblock(), transaction.atomic():
+        herd = hill_farm()
+        Farm(herd).enroll_markings(HERD, **RESTLESS)
+        yield herd
+        transaction.set_rollback(True)
+
+
 @pytest.fixture
-def farm(farm):
-    farm.enroll_markings(HERD)
-    return farm
+def herd(enrolled, db):
+    matcher._references.cache_clear()  # the galleries' revisions are rolled back with each test
+    return Herd.objects.get(pk=enrolled.pk)
 
 
 def retrain(farm, **options):
@@ -61,12 +79,12 @@ def firsts(sightings):
 
 
 def answers(farm, sightings):
-    matcher = Matcher(live(farm))
-    return [matcher.judge(sighting, matcher.probe(sighting)).candidates for sighting in sightings]
+    judge = matcher.Matcher(live(farm))
+    return [judge.judge(sighting, judge.probe(sighting)).candidates for sighting in sightings]
 
 
 def test_a_better_model_goes_live_and_names_the_photos_that_waited(farm, epochs, api, manager, browser_of):
-    epochs(70)
+    epochs(100)
     waiting = identify(farm, HERD)
     before = sum(sighting.status == "match" for sighting in waiting)
     started = api.post("/api/v1/trainings/", {"trait": "face", "kind": "encoder"})
@@ -104,15 +122,22 @@ def test_a_worse_candidate_stays_off_and_leaves_no_weights(farm, epochs):
         retrainings.make_live(training.version)
 
 
-def test_rolling_back_restores_the_earlier_answers(farm, any_candidate_wins):
+def test_rolling_back_by_page_and_command_restores_the_earlier_answers(
+    farm, any_candidate_wins, browser_of, manager, capsys
+):
     sightings = identify(farm, [1, 2, 30])
     before = answers(farm, sightings)
     retrain(farm)
-    assert answers(farm, sightings) != before
-    retrainings.roll_back(farm.herd, "face")
+    assert (after := answers(farm, sightings)) != before
+    page = browser_of(manager).get(f"/herds/{farm.herd.pk}/retraining/?trait=face")
+    browser_of(manager).post(re.search(r'action="([^"]+)".*Roll back to this', page.text)[1])
     farm.work()
     assert answers(farm, sightings) == before
     assert set(Gallery.objects.values_list("encoder__name", flat=True)) == {"face-stock-1"}
+
+    roll_back(SimpleNamespace(wait_until=lambda *_: farm.work()), farm.herd, "face")
+    assert capsys.readouterr().out == "face-default-2 is live.\n"
+    assert answers(farm, sightings) == after
 
 
 def test_the_old_model_answers_until_every_vector_is_made(farm, any_candidate_wins):

@@ -44,7 +44,8 @@ def checkpoint(content):
     return file
 
 
-def test_ten_finished_photos_teach_a_detector_that_boxes_the_waiting_ones(farm):
+def test_ten_finished_photos_teach_a_detector_that_boxes_the_waiting_ones(farm, monkeypatch):
+    monkeypatch.setattr(detector_training, "effort", lambda *_: (160, 200))  # the commands' tests take the full one
     field = Image.new("RGB", (640, 480), (100, 140, 80))
     for plank in [(0, 200, 640, 230), (0, 300, 640, 330), *((x, 150, x + 30, 420) for x in range(40, 640, 140))]:
         field.paste((120, 85, 50), plank)

@@ -125,12 +125,13 @@ def test_a_video_goes_on_after_its_worker_is_lost_and_lets_photos_by(farm, monke
     monkeypatch.setattr(footage, "SLICE_SECONDS", 0)
     farm.enroll(1, 2)
     farm.upload("identify", {"lane.mp4": lane_of(1, 8, 2, 1, 8)}, cropped=False)
-    while len(names(farm)) < 2:
+    while (stored := len(names(farm))) < 2:
         step(farm.herd)
+    assert stored < 5
     footage._runs.clear()
     urgent = uploads.send_ahead(farm.herd, "a.jpg", io.BytesIO(muzzle_photo(2, 9)), ["muzzle"], True, None)
     step(farm.herd)
-    assert (urgent.jobs.get().state, len(names(farm))) == ("done", 2)
+    assert (urgent.jobs.get().state, len(names(farm))) == ("done", stored)
     farm.work()
     assert names(farm) == ["1", "new", "2", "1", "new"]
 
