@@ -1,11 +1,14 @@
 """Django settings. `Installation` prepares the environment and the secret key that these read."""
 
+import gc
 import os
 from pathlib import Path
 
 import dj_database_url
 
 from herdid import paths
+
+gc.set_threshold(20_000)  # at the usual 700, looking for garbage takes a fifth of the time that torch needs to load
 
 BASE_DIR = Path(__file__).resolve().parent.parent
 

@@ -19,12 +19,10 @@ def load_before_forking(sender: Any, **_: Any) -> None:
     if "celery" in sender.app.amqp.queues.consume_from:
         import django
 
-        gc.disable()  # loading makes no garbage, and a sixth of its time went to looking for some
         django.setup()
         import recognition.worker.steps  # noqa: F401
 
         gc.freeze()  # or each child's collections would go through it all, and copy it
-        gc.enable()
 
 
 @app.task(time_limit=3 * 3600)  # the first task may download weights over a barn's connection
