@@ -1,9 +1,7 @@
 """Puts a detector's boxes on a photo, around what people have done to it."""
 
-from django.db import transaction
 from django.db.models import Exists, OuterRef
 
-from herd.herds import lock_herd
 from recognition.models import SETTLED_BY_PERSON, Crop, Label, Labeling, ModelVersion
 from recognition.vision.boxes import Detection
 from recognition.vision.specs import DetectorSpec
@@ -11,10 +9,8 @@ from recognition.vision.specs import DetectorSpec
 SAME_OBJECT = 0.4  # intersection over union
 
 
-@transaction.atomic
 def propose(labeling: Labeling, detector: ModelVersion, hints: list[Detection]) -> None:
-    """Replaces only proposals that no person has edited, deleted or reviewed."""
-    lock_herd(labeling.herd_id)
+    """Replaces only proposals that no person has edited, deleted or reviewed. The caller holds the herd's lock."""
     spec = DetectorSpec(**detector.spec)
     still_open = Labeling.objects.filter(pk=labeling.pk, finished_at=None)
     if not still_open.update(detector=detector, doubt=_doubt(hints, spec)):

@@ -6,12 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from uuid import UUID
 
+from django.db import transaction
 from PIL import Image
 
 from herd import files, photos
 from herd.errors import Refused
+from herd.herds import lock_herd
 from herd.models import Media, Trait
-from recognition import labels, pictures
+from recognition import pictures
 from recognition.models import Crop, Job, Label, Labeling, Recognizer, Status
 from recognition.vision import Floats, keypoints, quality, variety, vein_patterns, veins
 from recognition.vision.boxes import WHOLE, Box
@@ -80,16 +82,23 @@ class _Scanner:
             for media_id, labeling in known.items()
             if labeling.finished_at or (labeling.signature and labeling.detector_id == self._recognizer.detector_id)
         }
-        due = {}
+        due, unsigned = [], []
         for photo in self._decoded(photo for photo in media if photo.pk not in settled):
-            labeling = known.get(photo.pk) or labels.labeling_for(photo, trait)
+            labeling = known.get(photo.pk) or Labeling(herd_id=photo.herd_id, media=photo, trait=trait)
             if labeling.signature is None:
-                Labeling.objects.filter(pk=labeling.pk).update(signature=variety.signature(self._images[photo]))
+                labeling.signature = variety.signature(self._images[photo])
+                unsigned.append(labeling)
             if labeling.detector_id != self._recognizer.detector_id:
-                due[labeling] = self._images[photo]
-        if due and detector:
-            for labeling, hints in zip(due, detectors.load(detector).find(list(due.values())), strict=True):
-                proposing.propose(labeling, detector, hints)
+                due.append((labeling, self._images[photo]))
+        found = detectors.load(detector).find([image for _, image in due]) if due and detector else []
+        with transaction.atomic():
+            lock_herd(self._recognizer.herd_id)
+            Labeling.objects.bulk_create(
+                unsigned, update_conflicts=True, unique_fields=["media", "trait"], update_fields=["signature"]
+            )
+            if detector:
+                for (labeling, _), hints in zip(due, found, strict=True):
+                    proposing.propose(labeling, detector, hints)
 
     def undescribed(self, media: list[Media], is_teaching_only: bool) -> dict[Media, list[Label | None]]:
         """Also notes what state each photo's boxes leave it in."""

@@ -107,6 +107,7 @@ def test_one_photo_and_memory(photos, tmp_path):
         wait_for(lambda: api.get(address).json()["losses"], 300)
         report("one photo during a training", identify, 40)
         api.post(f"{address}cancel/").raise_for_status()
+        wait_for(lambda: not any("run_training" in (each.info["cmdline"] or ()) for each in site.processes()))
 
         with peak_memory(site) as peak:  # a byte after the image makes each a new file
             began = time.monotonic()
