@@ -28,6 +28,7 @@ herd_pages = [
     path("batches/<uuid:batch_id>/correct/", batches.correct, name="correct-batch"),
     path("videos/", videos.guide, name="video-guide"),
     path("videos/<uuid:media_id>/", videos.video, name="video"),
+    path("videos/<uuid:media_id>/teach/", videos.teach, name="teach-from-video"),
     path("videos/passages/", videos.edit_passages, name="edit-passages"),
     path("videos/cameras/new/", videos.camera, name="new-camera"),
     path("videos/cameras/<int:camera_id>/", videos.camera, name="camera"),

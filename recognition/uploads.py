@@ -10,10 +10,10 @@ from django.db.models import CharField, Func, QuerySet, Value
 from django.db.models.functions import Cast
 from django.utils import timezone
 
-from herd import batches, herds
+from herd import batches, files, herds
 from herd.errors import Conflict, Refused
 from herd.herds import lock_herd
-from herd.models import Animal, Batch, BatchItem, Camera, Herd, Media, User
+from herd.models import BOXED_TRAITS, Animal, Batch, BatchItem, Camera, Herd, Media, User
 from recognition import queue
 from recognition.models import Job
 
@@ -100,6 +100,17 @@ def run_photo_again(media: Media, trait: str) -> None:
     if item and not jobs.filter(item=item).exists():
         _add_trait(item.batch, trait)
         add_jobs(item.batch, [item], [trait], cropped=False)
+
+
+def ask_for_frames(video: Media, trait: str) -> None:
+    """For a video whose boxes are wrong, as a new camera's often are. Varied frames of it go to labeling."""
+    if video.is_dropped:
+        raise Refused(files.DROPPED)
+    jobs = Job.objects.filter(media=video, trait=trait, cropped=False)
+    if trait not in BOXED_TRAITS or (latest := jobs.last()) is None:
+        raise Refused("No detector has been asked to find that trait in this video.")
+    restart(jobs.filter(pk=latest.pk), wants_frames=True)
+    queue.wake(video.herd_id)
 
 
 def retry_failed(batch: Batch) -> None:

@@ -58,6 +58,7 @@ def film(farm):
     """A camera, and a video whose one passage has been split in two."""
     camera, frames = cameras.named(farm.herd, "Race"), islice(muzzle_lane([9]), 25, 50)
     (result,) = farm.run("identify", {"a.mp4": video_of(frames)}, camera=camera)
+    result.item.jobs.update(cropped=False)  # so that it can teach a detector
     tracks.split(result.sightings[0], 0.4, None)
     return camera.pk, result.item.media_id, *(each.pk for each in tracks.passages(farm.herd))
 
@@ -144,6 +145,8 @@ def routes(farm, member):
         "annotator": [
             ("animal-photos", [herd, animal.pk], "post", {"sighting": own, "tag": "5", "sure": ""}),
             ("edit-passages", [herd], "post", {"sighting": later, "at": 0.7}),
+            ("teach-from-video", [herd, video], "post", {"trait": "muzzle"}),
+            ("video-teach", [video], "post", {"trait": "muzzle"}),
             ("sighting-split", [later], "post", {"at": 0.7}),
             ("sighting-join", [passage], "post", {"sightings": later}),
             ("animal-split", [animal.pk], "post", {"sightings": own, "tag": "6"}),

@@ -10,8 +10,8 @@ from frontend.forms import CameraForm, PassageForm
 from frontend.views.pages import announce, back, herd_view, page_of, refusal_of, show, showing_refusals, visitor
 from herd import cameras
 from herd.errors import Refused
-from herd.models import Camera, Herd, Role
-from recognition import results, retrainings, tracks
+from herd.models import BOXED_TRAITS, Camera, Herd, Role
+from recognition import results, retrainings, tracks, uploads
 from recognition.models import WAITING, Gallery, Job
 from recognition.roll_calls import RollCall
 
@@ -36,6 +36,9 @@ def video(request: HttpRequest, herd: Herd, media_id: UUID) -> HttpResponse:
         video=video,
         job=job,
         is_working=job and job.state == Job.State.WAITING,
+        can_teach=job and trait in BOXED_TRAITS and not (job.cropped or video.is_dropped),
+        frames_to_label=herd.labelings.filter(trait=trait, finished_at=None, media__frame_of=video).count(),
+        has_frames=herd.labelings.filter(trait=trait, media__frame_of=video).exists(),
         trait=trait,
         traits=traits,
         page=page_of(request, results.detailed(own), PASSAGES_SHOWN),
@@ -43,6 +46,15 @@ def video(request: HttpRequest, herd: Herd, media_id: UUID) -> HttpResponse:
         missing=missing[:MISSING_SHOWN],
         missing_count=missing.count(),
     )
+
+
+@require_POST
+@herd_view(Role.ANNOTATOR)
+def teach(request: HttpRequest, herd: Herd, media_id: UUID) -> HttpResponse:
+    video = get_object_or_404(herd.media, pk=media_id, duration__isnull=False)
+    with showing_refusals(request):
+        uploads.ask_for_frames(video, request.POST.get("trait", ""))
+    return back(request, "batches", herd)
 
 
 @require_POST

@@ -149,3 +149,7 @@ class BatchItem(models.Model):
                 name="item_is_stored_or_refused",
             )
         ]
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]

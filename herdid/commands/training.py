@@ -3,6 +3,7 @@
 from typing import Any
 
 import click
+from django.template.defaultfilters import pluralize
 
 from herd.errors import Refused
 from herd.models import Herd
@@ -23,7 +24,8 @@ def train_detector(runtime: Runtime, herd: Herd, **options: Any) -> None:
         figures = (
             "precision {precision:.2f}, recall {recall:.2f}, AP50 {ap50:.2f}, AP75 {ap75:.2f}, AP50-95 {ap50_95:.2f}"
         )
-        click.echo(f"On {report['photos']} photos that it had not seen: {figures.format(**report)}.")
+        photos = report["photos"]
+        click.echo(f"On {photos} photo{pluralize(photos)} that it had not seen: {figures.format(**report)}.")
 
 
 def train_recognizer(runtime: Runtime, herd: Herd, **options: Any) -> None:

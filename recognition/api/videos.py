@@ -7,7 +7,7 @@ from django.db.backends.postgresql.psycopg_any import NumericRange
 from django.http import Http404, HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework import mixins, serializers
+from rest_framework import mixins, serializers, status
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -18,8 +18,8 @@ from herd import access, cameras, limits
 from herd.api.access import ScopedKeyField, ScopedViewSet, caller, herd_to_change
 from herd.api.animals import HerdFilter
 from herd.api.conventions import WhateverIsAccepted, validated
-from herd.models import Camera, Herd, Media, Role
-from recognition import tracks
+from herd.models import BOXED_CHOICES, Camera, Herd, Media, Role
+from recognition import tracks, uploads
 
 LONGEST_WINDOW = 120  # seconds
 
@@ -76,6 +76,10 @@ class TrackSerializer(serializers.Serializer):
     )
 
 
+class TeachSerializer(serializers.Serializer):
+    trait = serializers.ChoiceField(BOXED_CHOICES)
+
+
 class VideoViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ScopedViewSet):
     """The latest first. A video's passages are `sightings/?media=`."""
 
@@ -92,6 +96,14 @@ class VideoViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ScopedViewS
         headers = [("Content-Type", "video/mp4"), ("Cache-Control", "private, no-cache"), ("Accept-Ranges", "bytes")]
         return WhiteNoiseMiddleware.serve(StaticFile(str(path), headers), request)
 
+    @extend_schema(request=TeachSerializer, responses={202: None})
+    @action(detail=True, methods=["post"], filterset_class=None)
+    def teach(self, request: Request, pk: str) -> Response:
+        """Sends varied frames to labeling, so that the detector learns this view."""
+        access.require(caller(request), (video := self.get_object()).herd, Role.ANNOTATOR)
+        uploads.ask_for_frames(video, validated(TeachSerializer, request)["trait"])
+        return Response(status=status.HTTP_202_ACCEPTED)
+
     @extend_schema(parameters=[WindowSerializer], responses=TrackSerializer(many=True))
     @action(detail=True, filterset_class=None, pagination_class=None)
     def tracks(self, request: Request, pk: str) -> Response:
@@ -101,10 +113,10 @@ class VideoViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ScopedViewS
         window = NumericRange(int(start * 1000), int(end * 1000))
         own = tracks.passages(video.herd).filter(media=video, span__overlap=window)
         found = []
-        for sighting_id, trait, status, animal, points in own.values_list(
+        for sighting_id, trait, decided, animal, points in own.values_list(
             "pk", "trait", "status", "animal__tag", "track__points"
         ):
             inside = points[max(0, bisect_left(points, [start]) - 1) : bisect_left(points, [end]) + 1]
-            named = {"sighting_id": sighting_id, "trait": trait, "status": status, "animal": animal}
+            named = {"sighting_id": sighting_id, "trait": trait, "status": decided, "animal": animal}
             found.append(named | {"points": [point[:5] for point in inside]})
         return Response(found)

@@ -988,6 +988,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("remark", models.TextField(blank=True, help_text="What that run had to say of the video.")),
+                (
+                    "wants_frames",
+                    models.BooleanField(default=False, help_text="A person has asked to label some of its frames."),
+                ),
                 ("changed_at", models.DateTimeField(auto_now=True, db_index=True)),
                 (
                     "herd",

@@ -34,6 +34,7 @@ class Job(models.Model):
     resume_at = models.FloatField(default=0, help_text="Every passage that began before this second is stored.")
     setup = models.TextField(blank=True, help_text="The detector and camera settings that a video was run with.")
     remark = models.TextField(blank=True, help_text="What that run had to say of the video.")
+    wants_frames = models.BooleanField(default=False, help_text="A person has asked to label some of its frames.")
     changed_at = models.DateTimeField(auto_now=True, db_index=True)
 
     class Meta:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from uuid import uuid4
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
@@ -97,14 +97,18 @@ def _run_through(recognizer: Recognizer, job: Job) -> Generator[Progress, None, 
         yield from _send_frames_to_labeling(job)
         return Ending(Job.State.NEEDS_BOX, f"Draw a box around each {word} in some of its frames.")
     follower, setup = made
-    same = Job.objects.filter(media=media, trait=job.trait, state=Job.State.DONE, setup=repr(setup))
+    has_run = Q(state=Job.State.DONE)
+    if job.wants_frames:
+        yield from _send_frames_to_labeling(job)
+        has_run |= Q(pk=job.pk)
+    same = Job.objects.filter(has_run, media=media, trait=job.trait, setup=repr(setup))
     if (note := same.values_list("remark", flat=True).first()) is None or not media.playable.exists():
         _drop_undecided(media, setup)
         note = yield from _follow(job, follower, setup)
     Job.objects.filter(pk=job.pk).update(setup=repr(setup), remark=note)
     own = media.sightings.filter(trait=job.trait, track__is_replaced=False).prefetch_related("crops")
     if not own.exists():
-        if setup.detector_id and not follower.passed_over:
+        if setup.detector_id and not (follower.passed_over or job.wants_frames):
             yield from _send_frames_to_labeling(job)
         return Ending(
             Job.State.NOTHING_FOUND, f"No {'whole ' * bool(follower.passed_over)}{word} was found. {note}".strip()
@@ -193,6 +197,7 @@ def _send_frames_to_labeling(job: Job) -> Iterator[Progress]:
     for at, _, content in sorted(_varied(kept)):
         item = uploads.upload(batch, f"{job.item.path} at {at:.2f} s.jpg", io.BytesIO(content))
         Media.objects.filter(items=item, frame_of=None).update(frame_of=media)
+    Job.objects.filter(pk=job.pk).update(wants_frames=False)
     with transaction.atomic():
         trainings.try_pretrained(recognizers.lock(job.herd_id, job.trait))
 

@@ -169,3 +169,17 @@ def test_without_a_detector_varied_frames_wait_for_boxes(farm, member):
     assert len(frames) == footage.FRAMES_TO_LABEL
     assert {frame.frame_of for frame in frames} == {result.item.media}
     assert not farm.herd.sightings.exists()
+
+
+def test_a_video_with_wrong_boxes_gives_frames_to_teach_from_and_keeps_its_passages(farm, manager, browser_of, api):
+    video = run(farm, lane_of(1, 8, 2, 1, 8)).item.media
+    passages, address = list(tracks.passages(farm.herd)), f"/herds/{farm.herd.pk}/videos/{video.pk}/"
+    browser = browser_of(manager)
+    assert "Teach from this video" in browser.get(address).text
+    assert api.post(f"/api/v1/videos/{video.pk}/teach/", {"trait": "face"}).status_code == 400
+
+    browser.post(f"{address}teach/", {"trait": "muzzle"})
+    farm.work()
+    assert f"{footage.FRAMES_TO_LABEL} of its frames can teach" in browser.get(address).text
+    assert list(farm.herd.sightings.order_by("seen_at")) == passages
+    assert farm.herd.jobs.values_list("state", "wants_frames").get(media=video) == (Job.State.DONE, False)
