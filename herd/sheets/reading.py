@@ -24,7 +24,7 @@ HEADER_WITHIN = 50  # rows
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 Rows = Iterator[tuple[int, list[str]]]  # by their number in the file
 _SUMMARY = re.compile(r"(?i)(grand |sub-?)?(totals?|sum|average|avg|mean|count)( head| animals)?:?[ 0-9]*")
-_UNIT = re.compile(r"(?i)|[(\[].*[)\]]|kgs?|lbs?")
+_UNIT = re.compile(r"(?i)-?|[(\[].*[)\]]|kgs?|lbs?")
 _NO_HEADER = "No header row was found. One of the first rows must name a column Tag, VID or EID."
 
 

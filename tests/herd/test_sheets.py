@@ -47,7 +47,7 @@ AS_PEOPLE_SAVE_IT = {
     "semicolons": CLEAN.replace(",", ";").replace("612.5", "612,5").encode("cp1252"),
     "tabs": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
     "title": ("sep=,\nHerd list, spring\nTag\n\n,,,\n" + CLEAN.replace("\n", "\n\n")).encode("utf-8-sig"),
-    "units and total": (CLEAN.replace("Weight\n", "Weight\n,,,,,,,(kg)\n") + "Total,,,,,,,913.5\n").encode(),
+    "units and total": (CLEAN.replace("Weight\n", "Weight\n,-,,,,,,(kg)\n") + "Total,,,,,,,913.5\n").encode(),
     "ids as numbers": CLEAN.replace("789,", "789.0,").replace("982000123456790", '"982,000,123,456,790"').encode(),
     "headings": CLEAN.replace("Tag,EID,Name,Sex,DOB", "VID No., rfid ,NAME,gender,Date of Birth").encode(),
     "day first": CLEAN.replace("2021-03-25", "25/03/2021").replace("2024-02-01", "1.2.24").encode(),
