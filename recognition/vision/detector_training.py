@@ -35,7 +35,7 @@ def plan(photos: Sequence[Labeled]) -> DetectorSpec:
     return DetectorSpec(
         width=round(cells**0.5 * stretch) * CELL,
         height=round(cells**0.5 / stretch) * CELL,
-        threshold=0.16 if is_crowded else 0.4,
+        threshold=0.18 if is_crowded else 0.4,
         layers=(1, 3, 5, 7) if is_crowded else (3, 7),
         subcells=2 if is_crowded else 1,
         is_crowded=is_crowded,
@@ -79,8 +79,10 @@ class HeadTrainer:
         self._batch = max(3, CELLS_PER_BATCH * CELL**2 // (spec.width * spec.height))
         self._examples: list[tuple[torch.Tensor, torch.Tensor, torch.Tensor]] = []
         self._head = Head(spec).to(device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._optimizer = torch.optim.AdamW(self._head.parameters(), weight_decay=0.05, fused=True)
-        self._schedule = torch.optim.lr_scheduler.OneCycleLR(self._optimizer, 5e-3, total_steps=steps, pct_start=0.1)
+        # A crowd's few views come round many times, and would be learned by heart.
+        rate, decay, self._dropout = (1e-2, 0.15, 0.45) if spec.is_crowded else (5e-3, 0.05, 0.3)
+        self._optimizer = torch.optim.AdamW(self._head.parameters(), weight_decay=decay, fused=True)
+        self._schedule = torch.optim.lr_scheduler.OneCycleLR(self._optimizer, rate, total_steps=steps, pct_start=0.1)
 
     def note_typical(self, photos: Sequence[Labeled], most: int = TYPICAL_PHOTOS) -> None:
         size, rows = (self._spec.width, self._spec.height), []
@@ -107,7 +109,7 @@ class HeadTrainer:
         for _ in range(steps):
             chosen = self._rng.choices(self._examples, k=self._batch)
             features, middles, corners = (torch.stack(part).to(device()) for part in zip(*chosen, strict=True))
-            maps = functional.dropout2d(features.permute(0, 3, 1, 2), 0.3)
+            maps = functional.dropout2d(features.permute(0, 3, 1, 2), self._dropout)
             with torch.autocast(device().type, precision(), enabled=precision() == torch.bfloat16):
                 logits, boxes = self._head(maps if precision() == torch.bfloat16 else maps.float())
             self._optimizer.zero_grad()
