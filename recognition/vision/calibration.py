@@ -74,12 +74,12 @@ def spans_days(days_of_each_animal: Sequence[Sequence[object]]) -> bool:
     return len(revisited) >= ENOUGH_ANIMALS and sum(map(len, revisited)) >= 2 * ENOUGH_TRIALS
 
 
-def with_thresholds(scoring: Scoring, trials: Trials) -> Scoring:
-    """Raised until at most 1% of the strangers are let in, and about 3% of the known photos are called new."""
+def with_thresholds(scoring: Scoring, trials: Trials, called_new: float = CALLED_NEW_SHARE) -> Scoring:
+    """Raised until at most 1% of the strangers are let in, and about that share of the known photos is called new."""
     let_in_at = np.quantile([confidences(evidence, scoring).max() for evidence in trials.strangers], 0.99)
     by_chance = 3 / len(trials.known) if len(trials.known) < 100 else 0  # among a few, three odd photos prove nothing
     as_strangers = [1 - confidences(evidence, scoring).sum() for evidence in trials.known]
-    called_new_at = np.quantile(as_strangers, 1 - CALLED_NEW_SHARE - by_chance, method="lower")
+    called_new_at = np.quantile(as_strangers, 1 - called_new - by_chance, method="lower")
     return replace(
         scoring,
         match_at=max(scoring.match_at, min(float(let_in_at), 0.9999)),

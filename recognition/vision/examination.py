@@ -24,6 +24,7 @@ MOST_REFERENCES = 2000
 ENOUGH_STRANGERS = 100  # photos
 MOST_CAUTION = 10
 LOOSE_PRIOR = 3
+CALLED_NEW_IN_REHEARSAL = 0.05  # the finished model has learned one more day, and calls about a third fewer new
 VERIFIED_ERRORS = 2.5  # matching points leaves little to gain, so a small lead is most likely luck
 MOST_PROBES = 1200
 MOST_VERIFIED_PROBES = 150  # each costs dozens of keypoint comparisons
@@ -128,7 +129,9 @@ class Examination:
             )
             weights = self._fit_weights(start, 1 if is_our_recipe else LOOSE_PRIOR)
             scoring = replace(scoring, weights=weights, match_at=1 - (1 - start.match_at) / caution)
-        return calibration.with_thresholds(scoring, replace(self.trials, most_alike=self._most_alike_strangers()))
+        trials = replace(self.trials, most_alike=self._most_alike_strangers())
+        called_new = CALLED_NEW_IN_REHEARSAL if start == TRAINED_ACROSS_DAYS else calibration.CALLED_NEW_SHARE
+        return calibration.with_thresholds(scoring, trials, called_new)
 
     def _fit_weights(self, start: Scoring, looseness: float) -> tuple[float, ...]:
         """Half of the left-out animals in turn also join the herd untrained, to show how far to trust those."""

@@ -51,7 +51,7 @@ DEFAULT_SCORING = {
 }
 # Where the fit of a trained encoder starts.
 TRAINED_VERIFIED = Scoring((-3.5, 1.0, 8.0, 0.0, 0.0, 0.0), ages=False)
-TRAINED_ACROSS_DAYS = Scoring((-5.0, 0.1, 0.0, 17.5, 0.0, 1.0), new_at=0.75)
+TRAINED_ACROSS_DAYS = Scoring((-5.0, 0.1, 0.0, 17.5, 0.0, 1.0), new_at=0.7)
 # From one visit all photos are more alike, strangers' too.
 TRAINED_ON_ONE_VISIT = Scoring((-8.0, 0.1, 0.0, 17.5, 0.0, 1.0), match_at=0.99)
 
