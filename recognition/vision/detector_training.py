@@ -22,6 +22,7 @@ MOST_CELLS = 1500
 CELLS_PER_BATCH = 3000
 CROWD = 6  # boxes in a typical photo
 TYPICAL_PHOTOS = 16
+STEEPEST = 3  # one batch of only empty views gives a gradient of 300, after which Adam hardly moves again
 
 
 def plan(photos: Sequence[Labeled]) -> DetectorSpec:
@@ -114,6 +115,7 @@ class HeadTrainer:
                 logits, boxes = self._head(maps if precision() == torch.bfloat16 else maps.float())
             self._optimizer.zero_grad()
             _loss(logits, boxes, middles, corners).backward()
+            torch.nn.utils.clip_grad_norm_(self._head.parameters(), STEEPEST)
             self._optimizer.step()
             self._schedule.step()
             self._report()
