@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -55,8 +56,12 @@ class Site:
     def __exit__(self, *_):
         if self.server and self.server.poll() is None:
             self.stop()
+        self.kill_services()
+
+    def kill_services(self):
         for process in self.processes():
-            process.kill()
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
 
     def run(self, *args, status=0):
         done = subprocess.run(

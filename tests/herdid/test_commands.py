@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -45,12 +46,10 @@ def test_serve_keeps_services_private_and_survives_their_deaths_and_its_own(site
     site.env["TZ"] = "Pacific/Auckland"
     link = site.serve()
     assert link
-    listening = {
-        connection.laddr
-        for process in site.processes()
-        for connection in process.net_connections()
-        if not connection.raddr
-    }
+    listening = set()
+    for process in site.processes():
+        with suppress(psutil.NoSuchProcess):  # PostgreSQL has one for each connection
+            listening |= {connection.laddr for connection in process.net_connections() if not connection.raddr}
     assert listening == {("127.0.0.1", site.port)}
     assert "already serving" in site.run("serve", status=1).stderr
 
@@ -77,8 +76,8 @@ def test_serve_keeps_services_private_and_survives_their_deaths_and_its_own(site
 
 def test_it_starts_after_a_power_cut(site):
     site.serve()
-    for process in [psutil.Process(site.server.pid), *site.processes()]:
-        process.kill()
+    site.server.kill()
+    site.kill_services()
     site.server.wait()
     assert site.run("token", "robot").stdout.startswith("herdid_")
 
