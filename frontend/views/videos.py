@@ -29,6 +29,7 @@ def video(request: HttpRequest, herd: Herd, media_id: UUID) -> HttpResponse:
     day = herd.day_of(video.seen_at)
     missing = RollCall(herd, day, day, None, own).lists()["missing"]
     job = next((job for job in jobs if job.trait == trait), None)
+    frames = herd.labelings.filter(trait=trait, media__frame_of=video)
     return show(
         request,
         herd,
@@ -37,8 +38,7 @@ def video(request: HttpRequest, herd: Herd, media_id: UUID) -> HttpResponse:
         job=job,
         is_working=job and job.state == Job.State.WAITING,
         can_teach=job and trait in BOXED_TRAITS and not (job.cropped or video.is_dropped),
-        frames_to_label=herd.labelings.filter(trait=trait, finished_at=None, media__frame_of=video).count(),
-        has_frames=herd.labelings.filter(trait=trait, media__frame_of=video).exists(),
+        frames=frames.aggregate(sent=Count("pk"), unfinished=Count("pk", filter=Q(finished_at=None))),
         trait=trait,
         traits=traits,
         page=page_of(request, results.detailed(own), PASSAGES_SHOWN),

@@ -90,6 +90,8 @@ class _Scanner:
                 unsigned.append(labeling)
             if labeling.detector_id != self._recognizer.detector_id:
                 due.append((labeling, self._images[photo]))
+        if not (due or unsigned):
+            return
         found = detectors.load(detector).find([image for _, image in due]) if due and detector else []
         with transaction.atomic():
             lock_herd(self._recognizer.herd_id)
