@@ -51,3 +51,4 @@ video.addEventListener("play", whilePlaying);
 video.addEventListener("timeupdate", draw);
 for (const button of form.querySelectorAll("[data-seek]")) button.onclick = () => (video.currentTime = button.dataset.seek);
 if (video.src) video.currentTime = Number(new URLSearchParams(location.search).get("at")) || 0;
+draw();
